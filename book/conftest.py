@@ -6,6 +6,6 @@ os.environ["POSTERIOR_CONSISTENCY_QUIET"] = "1"
 
 
 def pytest_collectstart(collector):
-    # A slider's HTML is its SVG frames; its plain-text form is still compared.
+    # A slider's HTML and a tick's Markdown each have a plain form, which is compared.
     if hasattr(collector, "skip_compare"):
-        collector.skip_compare += ("text/html",)
+        collector.skip_compare += ("text/html", "text/markdown")

@@ -36,6 +36,7 @@ def keep_only_text(notebook: nbformat.NotebookNode) -> None:
         cell.pop("id", None)
         for output in cell.get("outputs", []):
             if "data" in output:
+                output.metadata.pop("tick", None)
                 output.data = {
                     kind: content
                     for kind, content in output.data.items()

@@ -62,6 +62,7 @@ def test_every_figure_has_a_caption_and_alt_text_and_folded_code(notebook):
             for output in cell.get("outputs", [])
             if "data" in output and "scrapbook" not in output.metadata
         ]
+        shown = [text for text in shown if not text.startswith(("✓", "✗"))]
         if any(text.startswith(("<Figure", "Slider(")) for text in shown):
             assert len(shown) == 1, cell.source
             assert "hide-input" in cell.metadata.tags, cell.source

@@ -1,14 +1,22 @@
-"""The book's checks. Each prints its grade of evidence, or raises.
+"""The book's checks. Each shows a tick that says what it checked, or raises.
 
 A claim that is shown to be false raises :class:`FalseClaim`. One that is neither
-proved nor refuted raises :class:`UndecidedClaim`: it never passes by default.
+proved nor refuted raises :class:`UndecidedClaim`: it never passes by default. One
+whose two sides are the same expression is refused.
+
+The symbolic checks read arithmetic, powers, ``exp``, ``log``, ``sin``, ``cos``,
+``tan`` and their inverses, ``sinh``, ``cosh``, ``tanh``, ``erf``, ``erfc``, the gamma
+function and its kin, ``Abs``, ``Max``, ``Min`` and :class:`Sinc`. They carry out an
+unevaluated ``Derivative``, ``Subs``, ``Integral`` or finite ``Sum``. Anything else is
+undecided. A symbol is real, and may be assumed whole, nonzero or of one sign.
 """
 
 from posterior_consistency.checks._certified import Supremum, bounded, supremum
-from posterior_consistency.checks._numeric import close, exact, observed
-from posterior_consistency.checks._outcome import FalseClaim, UndecidedClaim, refuted
+from posterior_consistency.checks._expressions import define
+from posterior_consistency.checks._numeric import close, exact, illustrate, observed
 from posterior_consistency.checks._sinc import Sinc
 from posterior_consistency.checks._symbolic import identity, inequality, limit, summable
+from posterior_consistency.checks._ticks import FalseClaim, UndecidedClaim, refuted
 
 __all__ = [
     "FalseClaim",
@@ -17,8 +25,10 @@ __all__ = [
     "UndecidedClaim",
     "bounded",
     "close",
+    "define",
     "exact",
     "identity",
+    "illustrate",
     "inequality",
     "limit",
     "observed",

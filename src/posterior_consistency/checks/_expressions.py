@@ -1,9 +1,74 @@
-"""Guards for the SymPy expressions that a claim is made of."""
+"""The SymPy expressions that a claim is made of, and names for them."""
 
+import re
 from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import sympy as sp
+
+HOLE = re.compile(r"#(\d)")
+
+
+class Term(sp.Function):
+    """Notation made by :func:`define`. The name of its class is its LaTeX."""
+
+    is_number = False
+    meaning: Callable[..., Any]
+
+    def opened(self) -> Any:
+        return expression(type(self).__name__, self.meaning(*self.args))
+
+
+def define(latex: str, meaning: Any) -> Any:
+    r"""Give an expression a name, under which ticks show it.
+
+    Parameters
+    ----------
+    latex : str
+        The name. ``#1``, ``#2``, ... stand for its arguments.
+    meaning : SymPy expression, or a function of the arguments that returns one
+        What the checks put in place of the name.
+
+    Examples
+    --------
+    >>> import sympy as sp
+    >>> from posterior_consistency.checks import identity
+    >>> x, r = sp.symbols("x r", positive=True)
+    >>> M = define("M(#1)", lambda r: sp.Integral(sp.exp(-r * x), (x, 0, sp.oo)))
+    >>> identity(M(r), 1 / r, "the mass of an exponential curve")
+    ✓ symbolic: the mass of an exponential curve
+      M(r) = 1/r for r > 0
+    """
+    holes = len(set(HOLE.findall(latex)))
+    if holes:
+        if isinstance(meaning, sp.Expr) or not callable(meaning):
+            raise TypeError(f"meaning must be a function, since {latex} has arguments")
+        return type(latex, (Term,), {"meaning": staticmethod(meaning), "nargs": holes})
+    value = expression("meaning", meaning)
+    return type(latex, (Term,), {"meaning": staticmethod(lambda: value)})()
+
+
+def unfolded(expr: Any) -> Any:
+    """The expression with each name replaced by its meaning, outermost first."""
+    if not expr.has(Term):
+        return expr
+    return unfolded(expr.xreplace({term: term.opened() for term in _outer(expr)}))
+
+
+def terms_behind(expr: Any) -> Iterator[Term]:
+    """Every name that the expression rests on."""
+    for term in _outer(expr):
+        yield term
+        yield from terms_behind(sp.Tuple(term.opened(), *term.args))
+
+
+def _outer(expr: Any) -> Iterator[Term]:
+    walk = sp.preorder_traversal(expr)
+    for part in walk:
+        if isinstance(part, Term):
+            walk.skip()
+            yield part
 
 
 def expression(
@@ -24,20 +89,27 @@ def expression(
     return expr.xreplace({x: _decimal(name, x) for x in floats})
 
 
+def require_two_sides(left: Any, right: Any) -> None:
+    """Refuse a check that cannot fail: x against x, or a name against its meaning."""
+    forms = [
+        side.opened()
+        for side in (left, right)
+        if isinstance(side, Term) and all(arg.is_Symbol for arg in side.args)
+    ]
+    if len({left, right, *forms}) < 2 + len(forms):
+        raise ValueError(
+            f"both sides are the same expression, {right}. If SymPy has already done "
+            "the work, pass it undone: as an Integral, a Derivative or a Subs, or "
+            "built with evaluate=False"
+        )
+
+
 def require_distinct_names(*expressions: Any) -> None:
     """Refuse two symbols that print alike, which SymPy takes to be unrelated."""
     symbols = set().union(*(expr.free_symbols for expr in expressions))
-    for name, times in Counter(s.name for s in symbols if not s.is_Dummy).items():
+    for name, times in Counter(s.name for s in symbols).items():
         if times > 1:
             raise ValueError(f"two symbols named {name} have different assumptions")
-
-
-def require_reachable(name: str, x: sp.Symbol, low: Any, high: Any) -> None:
-    """Refuse values that x cannot take: SymPy has already simplified without them."""
-    if (x.is_nonnegative and low < 0) or (x.is_nonpositive and high > 0):
-        raise ValueError(f"{name} goes against the sign that is assumed of {x}")
-    if x.is_rational and (low.is_finite or low != high):
-        raise ValueError(f"{name} needs a real {x}, not a whole or rational one")
 
 
 def _decimal(name: str, x: sp.Float) -> sp.Rational:

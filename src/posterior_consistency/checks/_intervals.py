@@ -4,12 +4,12 @@ An interval is a pair of exact Arb numbers, so that an end can be infinite. Each
 operation works on the ends in ball arithmetic and rounds outwards.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
-from flint import acb, arb
+from flint import acb, arb, ctx
 
 from posterior_consistency.checks._sinc import Sinc
 
@@ -115,13 +115,15 @@ def _sinc(a: Interval, k: int) -> Interval:
         by_parts = (2 if order else 1) / nearest if nearest > 0 else INFINITY
         return min((1 / arb(order + 1)).upper(), by_parts.upper())
 
+    # sin t / t is negative only past π, so it stays above -1/2.
+    floor = max(-ceiling(k), arb(-1 if k else -0.5))
     if not a.finite:
-        return Interval(-ceiling(k), ceiling(k))
+        return Interval(floor, ceiling(k))
     ball = a.low.union(a.high)
     moment = acb(0, ball.mid()).hypgeom_1f1(k + 1, k + 2) / (k + 1)
     value = (acb(0, 1) ** k * moment).real + arb(0, ball.rad() * ceiling(k + 1))
     low, high = hull(value)
-    return Interval(max(low, -ceiling(k)), min(high, ceiling(k)))
+    return Interval(max(low, floor), min(high, ceiling(k)))
 
 
 FUNCTIONS: dict[type, Callable[[Interval], Interval]] = {
@@ -184,3 +186,17 @@ class Ranges:
         if expr.func in FUNCTIONS:
             return FUNCTIONS[expr.func](self(expr.args[0]))
         raise Unsupported(f"expr holds {expr.func.__name__}, which cannot be enclosed")
+
+
+def ball(expr: Any, point: Mapping[sp.Symbol, Any]) -> arb:
+    """Enclose ``expr`` at a point. NaN, which fails every comparison, if we cannot.
+
+    Floating point will not do: it can report digits of a number that is exactly zero.
+    """
+    with ctx.workprec(256):
+        try:
+            box = list(map(Ranges([], []), point.values()))
+            low, high = Ranges(point, box)(prepared(expr))
+        except (Undefined, Unsupported):
+            return arb.nan()
+        return low.union(high)

@@ -1,135 +1,238 @@
-"""SymPy's limits, accepted only where they hold for every value of the parameters.
+"""Limits that hold for every value of the parameters, by asymptotic expansion.
 
-SymPy answers for generic values. It sends 1/(1 + un) to 0 although u may be 0, and
-does the same with 1/(1 + n sin² n) and with n^t/(n + n^t).
+SymPy's limits are for generic values: it sends 1/(1 + un) to 0 although u may be 0.
+Here an expression is expanded as a finite sum of coefficient × scale, with Taylor's
+remainders kept as bounded coefficients. Every division, root and logarithm needs a
+leading coefficient of proved sign, so no value of a parameter is an exception.
+
+A *scale* is the exponential of a sum of coefficient × scale whose scales tend to
+infinity, and is stored as that sum. So x is exp(log x), log x is exp(log log x), and
+so on down to ``_DEEPEST``.
 """
 
-import itertools
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache, reduce
 from typing import Any
 
 import sympy as sp
 
-from posterior_consistency.checks._intervals import FUNCTIONS
-from posterior_consistency.checks._outcome import UndecidedClaim
+from posterior_consistency.checks._signs import (
+    ANY,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    Signs,
+    signs,
+)
 from posterior_consistency.checks._sinc import Sinc
-from posterior_consistency.checks._trials import Point, ball, trial_points, where
+from posterior_consistency.checks._ticks import UndecidedClaim
 
-_SMOOTH = (sp.Add, sp.Mul, sp.Pow, sp.Symbol, sp.Abs, *FUNCTIONS)
-_SYMPY_FAILURES = (RuntimeError, sp.PoleError, TypeError, ValueError)
-_SIZES = sp.Integer(2) ** 64, sp.Integer(2) ** 512
-_BITS = 2048  # enough for three orders of cancellation at the greater size
+Scale = frozenset[tuple[Any, Any]]
+Series = dict[Scale, Any]
+
+_ONE: Scale = frozenset()
+_DEEPEST: Any = "log log log log x"
+_X: Scale = reduce(lambda log, _: frozenset({(log, sp.S.One)}), range(4), _DEEPEST)
+_BOUNDED = sp.Dummy("O(1)", real=True)
+_ORDERS = (1, 3, 6)  # terms of each Taylor series; more only if the first cancel
 
 
-def find_limit(expr: Any, x: sp.Symbol, point: Any, claim: str) -> Any:
-    """The limit as x tends to ``point``, from above if that is finite."""
-    expr = expr.replace(sp.sinc, Sinc).rewrite(Sinc, sp.sin)
-    expr = expr.rewrite([sp.binomial, sp.factorial], sp.gamma)
-    for part in sp.preorder_traversal(expr):
-        flips = part.is_Pow and part.exp.has(x) and part.base.is_negative
-        if flips or (part.has(x) and not isinstance(part, _SMOOTH)):
-            raise UndecidedClaim(f"{claim}: SymPy's limits are not safe with {part}")
-    approach = _Approach(x, point)
-    found = approach.limit(expr)
-    if found is sp.nan:
-        raise UndecidedClaim(f"{claim}: SymPy finds no limit")
+class _Phase(sp.Dummy):
+    """The argument of a wave that never settles: one more real parameter."""
 
-    # A wave that never settles is one more parameter, with values in [-1, 1].
-    waves = {
-        wave: sp.Dummy(real=True)
-        for wave in expr.atoms(sp.sin, sp.cos)
-        if wave.has(x) and not approach.limit(wave.args[0]).is_finite
+
+def find_limit(expr: Any, x: sp.Symbol) -> Any:
+    """The limit as x tends to infinity."""
+    for series in _expansions(expr, x):
+        kept = {scale: c for scale, c in series.items() if _growth(scale) != -1}
+        if set(kept) <= {_ONE} and _is_fixed(found := kept.get(_ONE, sp.S.Zero)):
+            return found
+        if direction := _direction(kept):
+            return direction * sp.oo
+    raise UndecidedClaim("no limit is found that holds for all values of the symbols")
+
+
+def is_bounded(expr: Any, x: sp.Symbol) -> bool:
+    """Whether ``expr`` is shown to stay bounded as x tends to infinity."""
+    return any(map(_stays_bounded, _expansions(expr, x)))
+
+
+def eventual_signs(expr: Any, x: sp.Symbol) -> Signs:
+    """The signs that ``expr`` may take for large x."""
+    for series in _expansions(expr, x):
+        with suppress(UndecidedClaim):
+            return signs(_lead(series)[1])
+    return ANY
+
+
+def _expansions(expr: Any, x: sp.Symbol) -> Iterator[Series]:
+    for order in _ORDERS:
+        with suppress(UndecidedClaim):
+            yield _Expansion(x, order)(expr)
+
+
+class _Expansion:
+    """Expands expressions as x tends to infinity."""
+
+    def __init__(self, x: sp.Symbol, order: int):
+        self.x, self.order = x, order
+
+    def __call__(self, expr: Any) -> Series:
+        if not expr.has(self.x):
+            return _sum({_ONE: expr})
+        if expr == self.x:
+            return {_X: sp.S.One}
+        if expr.is_Add:
+            return _sum(*map(self, expr.args))
+        if expr.is_Mul:
+            return reduce(_product, map(self, expr.args))
+        if expr.is_Pow and expr.exp.has(self.x):
+            return self._exp(_product(self(expr.exp), self._log(self(expr.base))))
+        if expr.is_Pow:
+            return self._power(self(expr.base), expr.exp)
+        inner = self(expr.args[0])
+        if isinstance(expr, sp.exp | sp.log):
+            return self._exp(inner) if expr.func == sp.exp else self._log(inner)
+        if isinstance(expr, sp.Abs):
+            return _product(inner, {_ONE: sp.Integer(*signs(_lead(inner)[1]))})
+        if _stays_bounded(inner):
+            return self._taylor(lambda z: expr.func(z, *expr.args[1:]), inner)
+        if isinstance(expr, sp.sin | sp.cos):
+            return {_ONE: expr.func(_Phase(real=True))}
+        return self._far(expr, _direction(inner))
+
+    def _far(self, expr: Any, direction: int | None) -> Series:
+        """A function of an argument that tends to infinity."""
+        z = expr.args[0]
+        if direction and isinstance(expr, Sinc | sp.sinh | sp.cosh | sp.tanh):
+            target = sp.sin if isinstance(expr, Sinc) else sp.exp
+            return self(expr.rewrite(type(expr), target, deep=False))
+        if direction and isinstance(expr, sp.atan):
+            return self(direction * sp.pi / 2 - sp.atan(1 / z))
+        if direction and isinstance(expr, sp.erf | sp.erfc):
+            tail = sp.exp(-(z**2)) / (sp.sqrt(sp.pi) * z) * (1 + _BOUNDED / z**2)
+            erf = direction - tail
+            return self(erf if expr.func == sp.erf else 1 - erf)
+        if direction == 1 and isinstance(expr, sp.gamma | sp.loggamma):
+            stirling = (z - sp.S.Half) * sp.log(z) - z + sp.log(2 * sp.pi) / 2
+            series = self(stirling + 1 / (12 * z) + _BOUNDED / z**3)
+            return self._exp(series) if expr.func == sp.gamma else series
+        raise UndecidedClaim
+
+    def _taylor(self, function: Any, inner: Series) -> Series:
+        """A smooth function of an argument that stays bounded."""
+        centre, z = inner.get(_ONE, sp.S.Zero), sp.Dummy(real=True)
+        step = {scale: c for scale, c in inner.items() if scale != _ONE}
+        derivative, power, terms = function(z), {_ONE: sp.S.One}, []
+        if isinstance(derivative, sp.gamma | sp.loggamma | sp.asin | sp.acos):
+            room = centre if "gamma" in derivative.func.__name__ else 1 - centre**2
+            _require(signs(room) == POSITIVE)
+        _require(not centre.has(_BOUNDED))
+        for k in range(self.order):
+            terms.append(_product(power, {_ONE: derivative.subs(z, centre)}))
+            derivative, power = derivative.diff(z) / (k + 1), _product(power, step)
+        return _sum(*terms, _product(power, {_ONE: _BOUNDED}))
+
+    def _exp(self, series: Series) -> Series:
+        large = {scale: c for scale, c in series.items() if _growth(scale) == 1}
+        rest = {scale: c for scale, c in series.items() if _growth(scale) in (-1, 0)}
+        _require(len(large) + len(rest) == len(series))
+        _require(all(map(_is_fixed, large.values())))
+        factor = {frozenset(large.items()): sp.S.One}
+        return _product(factor, self._taylor(sp.exp, rest))
+
+    def _log(self, series: Series) -> Series:
+        scale, c = _lead(series)
+        _require(signs(c) == POSITIVE and _DEEPEST not in dict(scale))
+        rest = self._taylor(sp.log, _relative(series, scale, c))
+        return _sum(dict(scale), {_ONE: sp.log(c)}, rest)
+
+    def _power(self, series: Series, exponent: Any) -> Series:
+        if exponent.is_Integer and exponent > 0:
+            return reduce(_product, [series] * int(exponent))
+        scale, c = _lead(series)
+        _require(exponent.is_Integer or signs(c) == POSITIVE)
+        rest = self._taylor(lambda z: z**exponent, _relative(series, scale, c))
+        return _product({_times(_ONE, scale, exponent): c**exponent}, rest)
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise UndecidedClaim
+
+
+def _is_fixed(c: Any) -> bool:
+    return not c.has(_BOUNDED, _Phase)
+
+
+def _stays_bounded(series: Series) -> bool:
+    return all(_growth(scale) in (-1, 0) for scale in series)
+
+
+def _tidy(c: Any) -> Any:
+    return _BOUNDED if c.has(_BOUNDED) else c if c.is_Atom else sp.cancel(sp.expand(c))
+
+
+def _sum(*parts: Series) -> Series:
+    total: Series = {}
+    for part in parts:
+        for scale, c in part.items():
+            # Two remainders must not cancel, so each is tidied before it is added.
+            total[scale] = _tidy(total.get(scale, 0) + _tidy(c))
+    remainders = [scale for scale, c in total.items() if c == _BOUNDED]
+    return {
+        scale: c
+        for scale, c in total.items()
+        if c != 0 and not any(_exceeds(other, scale) for other in remainders)
     }
-    expr = expr.xreplace(waves)
-    if not approach.is_generic(expr, found):
-        raise UndecidedClaim(f"{claim}: the leading term may vary with the parameters")
-    for values in trial_points(expr.free_symbols - {x, *waves.values()}):
-        for levels in itertools.product(sp.Range(-1, 2), repeat=len(waves)):
-            fixed = values | dict(zip(waves.values(), levels, strict=True))
-            if approach.stays_away(expr, found, fixed):
-                raise UndecidedClaim(f"{claim}: no approach to {found}{where(values)}")
-    return found
 
 
-@dataclass(frozen=True)
-class _Approach:
-    """Sizes of expressions as x tends to the point."""
+def _product(a: Series, b: Series) -> Series:
+    return _sum(*({_times(s, t): c * d} for s, c in a.items() for t, d in b.items()))
 
-    x: sp.Symbol
-    point: Any
 
-    def limit(self, expr: Any) -> Any:
-        """SymPy's answer, or NaN if it has none."""
-        try:
-            found = sp.limit(expr, self.x, self.point)
-        except _SYMPY_FAILURES:
-            return sp.nan
-        return sp.nan if found.has(sp.Limit, sp.AccumBounds, sp.nan, sp.zoo) else found
+@lru_cache(maxsize=4096)
+def _times(a: Scale, b: Scale, power: Any = 1) -> Scale:
+    """The scale a × b^power."""
+    return frozenset(_sum(dict(a), {scale: power * c for scale, c in b}).items())
 
-    def is_generic(self, expr: Any, found: Any) -> bool:
-        """Whether the same terms decide the limit for all values of the parameters."""
-        x = self.x
-        powers = [power.as_base_exp() for power in expr.atoms(sp.Pow, sp.exp)]
-        if any(self._has_free_rate(base, rate) for base, rate in powers):
-            # With n^t or e^(tn), SymPy is safe only once the sums are gone.
-            merged = sp.powsimp(expr.rewrite(sp.Pow, sp.exp), deep=True)
-            product = merged.replace(lambda e: e.is_Add and e.has(x), self._leading)
-            return sp.expand(self.limit(sp.powsimp(product))) == sp.expand(found)
-        delicate = [base for base, rate in powers if not rate.is_positive]
-        delicate += [logarithm.args[0] for logarithm in expr.atoms(sp.log)]
-        return all(
-            self._leading(part) is not sp.nan or self._survives_cancellation(part)
-            for part in delicate
-            if part.free_symbols > {x}
-        )
 
-    def stays_away(self, expr: Any, found: Any, fixed: Point) -> bool:
-        """Whether, with the parameters fixed, the values speak against the limit."""
-        near, nearer = (
-            ball(expr, fixed | {self.x: self._at(size)}, _BITS) for size in _SIZES
-        )
-        if found in (sp.oo, -sp.oo):
-            stalls = (nearer - near) * (1 if found > 0 else -1) < abs(near) / 2**20
-        else:
-            target = ball(found, fixed, _BITS)
-            stalls = abs(nearer - target) > abs(near - target) * 0.99
-        if not (stalls and fixed and abs(nearer - near) > abs(near) / 2**40):
-            return bool(stalls)
-        # It may only be slow, as log n / n^ε is for small ε.
-        settled, expected = self.limit(expr.subs(fixed)), found.subs(fixed)
-        return settled != expected and not abs(ball(settled - expected, {})) < 1e-60
+def _relative(series: Series, scale: Scale, c: Any) -> Series:
+    """The series over its leading term. It starts with an exact 1."""
+    return _product(series, {_times(_ONE, scale, -1): 1 / c}) | {_ONE: sp.S.One}
 
-    def _at(self, size: Any) -> Any:
-        point = self.point
-        return size * sp.sign(point) if point.is_infinite else point + 1 / size
 
-    def _has_free_rate(self, base: Any, rate: Any) -> bool:
-        """Whether a parameter sets how fast ``base**rate`` grows or dies away."""
-        power = sp.Tuple(base, rate)
-        setters = power.free_symbols if rate.has(self.x) else rate.free_symbols
-        if not (power.has(self.x) and setters - {self.x}):
-            return False
-        return not self.limit(rate * sp.log(base)).is_finite
+def _exceeds(a: Any, b: Any) -> bool:
+    if _DEEPEST in (a, b):
+        return a != _DEEPEST
+    return _growth(_times(a, b, -1)) == 1
 
-    def _leading(self, total: Any) -> Any:
-        """The part of a sum that always sets its size, or NaN if there is none."""
-        terms = sp.expand(total).as_coefficients_dict(self.x)
-        if len(terms) == 1:
-            return total
-        for lead, weight in terms.items():
-            if weight.is_nonzero or sp.factor(weight).is_nonzero:
-                shares = [
-                    other / weight * self.limit(sp.powsimp(term / lead))
-                    for term, other in terms.items()
-                ]
-                if all(share.is_nonnegative for share in shares):
-                    return weight * lead * sum(shares)
-        return sp.nan
 
-    def _survives_cancellation(self, total: Any) -> bool:
-        step = sp.Dummy(positive=True)
-        local = sp.expand(total.subs(self.x, self._at(1 / step)))
-        try:
-            return bool(local.leadterm(step)[0].is_nonzero)
-        except _SYMPY_FAILURES:
-            return False
+@lru_cache(maxsize=4096)
+def _growth(scale: Any) -> int | None:
+    """1 if the scale tends to infinity, -1 if to zero, 0 if it is 1; else None."""
+    return 1 if scale == _DEEPEST else _direction(dict(scale)) if scale else 0
+
+
+def _direction(series: Series) -> int | None:
+    """1 or -1 if the series tends to that sign of infinity; else None."""
+    for sign in (1, -1):
+        leaders = [
+            s for s, c in series.items() if signs(c) == {sign} and _growth(s) == 1
+        ]
+        if leaders and all(
+            signs(c) <= ZERO | {sign} or any(_exceeds(lead, scale) for lead in leaders)
+            for scale, c in series.items()
+        ):
+            return sign
+    return None
+
+
+def _lead(series: Series) -> tuple[Scale, Any]:
+    """The term that outgrows all others, and whose coefficient keeps one sign."""
+    for scale, c in series.items():
+        others = (other for other in series if other != scale)
+        if signs(c) < NONZERO and all(_exceeds(scale, other) for other in others):
+            return scale, c
+    raise UndecidedClaim

@@ -2,7 +2,7 @@
 
 import heapq
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 import sympy as sp
@@ -19,16 +19,25 @@ from posterior_consistency.checks._intervals import (
     multiply,
     prepared,
 )
-from posterior_consistency.checks._outcome import UndecidedClaim
+from posterior_consistency.checks._ticks import UndecidedClaim
 
 MOST_BOXES = 20_000
 MOST_CUTS = 120  # of one side of a box
 
 
 class Search:
-    """Keeps ``low <= sup expr <= high``, with expr >= low at the point ``best``."""
+    """Keeps ``low <= sup expr <= high``, with expr >= low at the point ``best``.
 
-    def __init__(self, expr: sp.Expr, domain: Mapping[sp.Symbol, sp.Tuple]):
+    No box is settled until ``expr`` is defined on it, and so is each of ``sides``:
+    what is undefined in them may have cancelled from ``expr``.
+    """
+
+    def __init__(
+        self,
+        expr: sp.Expr,
+        domain: Mapping[sp.Symbol, sp.Tuple],
+        sides: Iterable[sp.Expr] = (),
+    ):
         # New coordinates put the finite ends at 0 and 1, so that every point tried
         # lies in the domain, even when an end is irrational.
         self._variables = [sp.Dummy(real=True) for _ in domain]
@@ -37,7 +46,12 @@ class Search:
         self._expr = prepared(expr).xreplace(self._place)
         self._gradient = [self._expr.diff(t) for t in self._variables]
         self._whole = tuple(chart[1] for chart in charts)
-        self._far_form = self._in_reciprocals()
+        self._far_form = self._in_reciprocals(self._expr)
+        charted = prepared(sp.Tuple(expr, *sides)).xreplace(self._place)
+        self._parts = [
+            (part, part.func(*map(self._in_reciprocals, part.args), evaluate=False))
+            for part in charted.atoms(sp.Pow, sp.Function)
+        ]
         self._queue: list[tuple[arb, int, Box, tuple[int, ...]]] = []
         self._order = itertools.count()
         self._point = tuple(side.centre for side in self._whole)
@@ -52,7 +66,7 @@ class Search:
     def best(self) -> dict[sp.Symbol, float]:
         return self._located(self._point)
 
-    def refine_until(self, done: Callable[[], bool], claim: str) -> None:
+    def refine_until(self, done: Callable[[], bool]) -> None:
         """Bisect the box with the highest ceiling until ``done()``."""
         for _ in range(MOST_BOXES // 2):
             if done():
@@ -68,11 +82,15 @@ class Search:
             for half in (Interval(low, centre), Interval(centre, high)):
                 self._push((*box[:i], half, *box[i + 1 :]), cuts)
         stuck = self._located(tuple(side.centre for side in self._queue[0][2]))
-        raise UndecidedClaim(f"{claim}: bisection does not settle near {show(stuck)}")
+        raise UndecidedClaim(f"bisection does not settle near {show(stuck)}")
 
     def _push(self, box: Box, cuts: tuple[int, ...]) -> None:
         ranges = Ranges(self._variables, box)
         ceiling, slopes = INFINITY, None
+        if not all(_is_defined(forms, ranges) for forms in self._parts):
+            # Newest first, so that the search soon gives up at a real pole.
+            entry = (-ceiling, -next(self._order), box, cuts)
+            return heapq.heappush(self._queue, entry)
         with suppress(Undefined):
             ceiling = ranges(self._expr).high
             slopes = [ranges(slope) for slope in self._gradient]
@@ -94,9 +112,8 @@ class Search:
                 ceiling = min(ceiling, value.high)
         heapq.heappush(self._queue, (-ceiling, next(self._order), box, cuts))
 
-    def _in_reciprocals(self) -> sp.Expr:
+    def _in_reciprocals(self, expr: sp.Expr) -> sp.Expr:
         """Turn t/(t + sin t), which is ∞/∞ on a half-line, into 1/(1 + sin t/t)."""
-        expr = self._expr
         for t, side in zip(self._variables, self._whole, strict=True):
             if not side.finite:
                 u = sp.Dummy(real=True)
@@ -110,6 +127,14 @@ class Search:
 
 def show(point: Mapping[sp.Symbol, float]) -> str:
     return ", ".join(f"{x} = {value:.6g}" for x, value in point.items())
+
+
+def _is_defined(forms: Iterable[sp.Expr], ranges: Ranges) -> bool:
+    for form in forms:
+        with suppress(Undefined):
+            ranges(form)
+            return True
+    return False
 
 
 def _chart(t: sp.Symbol, ends: sp.Tuple) -> tuple[sp.Expr, Interval]:

@@ -1,0 +1,123 @@
+"""Write a relation as text, as LaTeX, or in a form that SymPy reads back."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.repr import ReprPrinter
+from sympy.printing.str import StrPrinter
+
+from posterior_consistency.checks._expressions import HOLE, Term
+from posterior_consistency.checks._sinc import Sinc
+
+_LATEX_SIGNS = {
+    "≤": r"\le",
+    "≥": r"\ge",
+    "≠": r"\ne",
+    "≈": r"\approx",
+    "∼": r"\sim",
+    "→": r"\to",
+    "↓": r"\downarrow",
+    "∈": r"\in",
+}
+
+
+class Relation(NamedTuple):
+    left: Any
+    sign: str
+    right: Any
+
+
+def _written(
+    group: list[Relation], write: Callable[[Any], str], sign: Callable[[str], str]
+) -> str:
+    """Relations that share a sign and a right side, as in "n, p > 0"."""
+
+    def side(expr: Any) -> str:
+        if expr.is_Rational and expr.q % 5 == 0 and 10**25 % expr.q == 0:
+            return f"{Decimal(expr.p) / expr.q:f}"
+        return write(expr)
+
+    lefts = ", ".join(side(each.left) for each in group)
+    return f"{lefts} {sign(group[0].sign)} {side(group[0].right)}"
+
+
+def as_text(group: list[Relation]) -> str:
+    spaced = re.sub(r"(?<=[^\W_])\\", " ", _written(group, _Text().doprint, str))
+    return spaced.replace("\\", "")
+
+
+def as_latex(group: list[Relation]) -> str:
+    return _written(group, _Latex().doprint, lambda sign: _LATEX_SIGNS.get(sign, sign))
+
+
+def stored(left: Any, sign: str, right: Any) -> list[str]:
+    write = _Stored().doprint
+    return [write(left), _LATEX_SIGNS.get(sign, sign), write(right)]
+
+
+def _filled(term: Term, write: Callable[[Any], str]) -> str:
+    """A name with its arguments. One that no bracket encloses may need its own."""
+
+    def argument(hole: re.Match[str]) -> str:
+        value = term.args[int(hole[1]) - 1]
+        if hole.end() == len(hole.string) and value.is_Add:
+            return f"({write(value)})"
+        apart = (
+            hole.end() == len(hole.string) or hole.string[: hole.start()][-1:].isalpha()
+        )
+        return " " * apart + write(value)
+
+    return HOLE.sub(argument, type(term).__name__)
+
+
+class _Latex(LatexPrinter):
+    def _print_Symbol(self, symbol: Any, style: str = "plain") -> str:
+        def spelled(letter: re.Match[str]) -> str:
+            word = unicodedata.name(letter[0]).split()[-1].replace("LAMDA", "LAMBDA")
+            return word.title() if letter[0].isupper() else word.lower()
+
+        return sp.latex(sp.Symbol(re.sub("[Γ-ω]", spelled, symbol.name)))
+
+    _print_Dummy = _print_Symbol
+
+    def _print_Function(self, expr: Any, exp: str | None = None) -> str:
+        if isinstance(expr, Sinc):
+            t, k = expr.args
+            primes = "'" * k if k < 4 else f"^{{({k})}}"
+            text = rf"\operatorname{{sinc}}{primes}\left({self._print(t)}\right)"
+        elif isinstance(expr, Term):
+            text = _filled(expr, self._print)
+        else:
+            return super()._print_Function(expr, exp)
+        if exp is None:
+            return text
+        plain = re.fullmatch(r"\\?[a-zA-Z]+(\(.*\))?", text)
+        return (text if plain else rf"\left({text}\right)") + f"^{{{exp}}}"
+
+
+class _Text(StrPrinter):
+    def _print_Function(self, expr: Any) -> str:
+        if isinstance(expr, Sinc):
+            return "sinc" + "'" * expr.args[1] + f"({self._print(expr.args[0])})"
+        if isinstance(expr, Term):
+            return _filled(expr, self._print)
+        return super()._print_Function(expr)
+
+
+class _Stored(ReprPrinter):
+    """What ``sympify`` reads back, with symbols and names called by their LaTeX."""
+
+    def _print_Symbol(self, symbol: Any) -> str:
+        return f"Symbol({_Latex().doprint(symbol)!r})"
+
+    _print_Dummy = _print_Symbol
+
+    def _print_FunctionClass(self, function: Any) -> str:
+        own = issubclass(function, Term | Sinc | AppliedUndef)
+        return f"Function({function.__name__!r})" if own else function.__name__
