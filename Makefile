@@ -2,13 +2,13 @@ PYTHON ?= python3
 READY := .venv/ready
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: book test refresh bench pdf clean
+.PHONY: book test check mutate refresh bench pdf clean
 
 book: $(READY)
 	.venv/bin/jupyter-book build --warningiserror --keep-going .
 
 # Two processes run at once, so each gets one BLAS thread.
-test refresh: export OPENBLAS_NUM_THREADS = 1
+test check mutate refresh: export OPENBLAS_NUM_THREADS = 1
 test: $(READY)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
@@ -17,6 +17,12 @@ test: $(READY)
 	.venv/bin/pytest -q -n 2 --dist loadscope --nbval book
 	.venv/bin/jupyter-book build --all --warningiserror --keep-going .
 	.venv/bin/pytest -q -n 2 -rs tests/site
+
+check: $(READY)
+	.venv/bin/python -m tools.check $(CHAPTERS)
+
+mutate: $(READY)
+	.venv/bin/python -m tools.mutate $(CHAPTERS)
 
 refresh: $(READY)
 	.venv/bin/python -m tools.refresh $(CHAPTERS)

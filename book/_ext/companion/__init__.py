@@ -1,13 +1,13 @@
-"""The Sphinx extension behind the result boxes, the results map and the errata page."""
+"""The Sphinx extension behind the boxes, proofs, ticks, results map and errata."""
 
 from typing import Any
 
 from sphinx.application import Sphinx
 
-from . import boxes, evidence, overviews, pdf, records, site
+from . import boxes, evidence, overviews, pdf, records, site, steps
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    for module in (records, boxes, evidence, overviews, site, pdf):
+    for module in (records, boxes, steps, evidence, overviews, site, pdf):
         module.setup(app)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -7,18 +7,13 @@ from docutils.parsers.rst import directives
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
-from .records import GRADES, SEVERITIES, VERDICTS, Erratum, Result, link, on_page
+from .records import SEVERITIES, VERDICTS, Erratum, Record, Result, link, on_page
 
 NEEDS_PROOF = ("Theorem", "Proposition", "Corollary", "Lemma")
 
 
 def _words(text: str) -> list[str]:
     return text.replace(",", " ").split()
-
-
-def _grades(text: str) -> list[str]:
-    chosen = {directives.choice(word, GRADES) for word in _words(text)}
-    return [grade for grade in GRADES if grade in chosen]
 
 
 def badge(text: str, kind: str) -> nodes.strong:
@@ -28,6 +23,11 @@ def badge(text: str, kind: str) -> nodes.strong:
 def add_item(status: nodes.paragraph, *content: nodes.Node) -> None:
     """Append to the line under a box."""
     status.extend([nodes.Text(" · "), *content] if status.children else content)
+
+
+def add_evidence(status: nodes.paragraph, record: Record) -> None:
+    for words, target in record.evidence:
+        add_item(status, link(target, words) if target else nodes.Text(words))
 
 
 class Box(SphinxDirective):
@@ -70,30 +70,24 @@ class ResultBox(Box):
     option_spec = {
         "label": directives.unchanged_required,
         "verdict": partial(directives.choice, values=tuple(VERDICTS)),
-        "evidence": _grades,
         "uses": _words,
     }
 
     def run(self) -> list[nodes.Node]:
         self.require("label")
         if self.arguments[0].startswith(NEEDS_PROOF):
-            self.require("verdict", "evidence")
+            self.require("verdict")
         verdict = self.options.get("verdict")
-        evidence = self.options.get("evidence", [])
         name = self.arguments[0].split(" (")[0]
         box, status = self.open_box(name, "result", f"verdict-{verdict or 'none'}")
         if verdict:
             add_item(status, badge(VERDICTS[verdict], verdict))
-        if evidence:
-            grades = nodes.Text(": " + ", ".join(evidence))
-            add_item(status, link("evidence-grades", "Evidence"), grades)
         record = Result(
             label=self.options["label"],
             title=box[0].astext(),
             name=name,
             links=self.add_links(status, "uses"),
             verdict=verdict,
-            evidence=evidence,
         )
         on_page(self.env, self.env.docname).append(record)
         return [box]

@@ -8,9 +8,9 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util import docname_join
 from sphinx.util.docutils import SphinxDirective
 
-from .boxes import NEEDS_PROOF, add_item, badge
+from .boxes import NEEDS_PROOF, add_evidence, add_item, badge
 from .graph import dependency_graph
-from .records import SEVERITIES, VERDICTS, Erratum, Result, check_label, in_book, link
+from .records import SEVERITIES, VERDICTS, Erratum, Result, in_book, link
 
 PAGES = ["book/reference/results", "book/reference/errata"]
 KINDS = [*NEEDS_PROOF, "Example", "Remark", "Figure", "Definition", "Assumption"]
@@ -28,8 +28,11 @@ class OverviewDirective(SphinxDirective):
 
 
 def _row(*cells: nodes.Node) -> nodes.row:
-    entries = [nodes.entry("", nodes.paragraph("", "", cell)) for cell in cells]
-    return nodes.row("", *entries)
+    lines = (
+        cell if isinstance(cell, nodes.paragraph) else nodes.paragraph("", "", cell)
+        for cell in cells
+    )
+    return nodes.row("", *(nodes.entry("", line) for line in lines))
 
 
 def _place_in_table(result: Result) -> tuple[int, str]:
@@ -40,16 +43,15 @@ def _place_in_table(result: Result) -> tuple[int, str]:
 def _results_table(results: list[Result]) -> nodes.table:
     body = nodes.tbody()
     for result in sorted(results, key=_place_in_table):
-        verdict, evidence = result.verdict, ", ".join(result.evidence) or "illustration"
+        verdict, evidence = result.verdict, nodes.paragraph()
+        add_evidence(evidence, result)
         body += _row(
             link(result.label, result.title),
             badge(VERDICTS[verdict], verdict) if verdict else nodes.Text("–"),
-            link(check_label(result.label), evidence)
-            if result.checked
-            else nodes.Text("–"),
+            evidence if result.evidence else nodes.Text("–"),
         )
-    head = nodes.thead("", _row(*map(nodes.Text, ["Result", "Verdict", "Check"])))
-    columns = [nodes.colspec(colwidth=width) for width in (45, 30, 25)]
+    head = nodes.thead("", _row(*map(nodes.Text, ["Result", "Verdict", "Evidence"])))
+    columns = [nodes.colspec(colwidth=width) for width in (40, 28, 32)]
     group = nodes.tgroup("", *columns, head, body, cols=3)
     return nodes.table("", group, classes=["results", "colwidths-given", "longtable"])
 

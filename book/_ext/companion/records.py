@@ -11,10 +11,10 @@ from sphinx.environment import BuildEnvironment
 VERDICTS = {
     "holds": "holds",
     "repaired": "holds, with a repaired proof",
+    "hypothesis": "needs a hypothesis",
     "false": "false as printed, corrected here",
     "own": "the book's own, not peer-reviewed",
 }
-GRADES = ("symbolic", "certified", "illustrated")
 # Gravest first.
 SEVERITIES = {
     "statement": "false statement",
@@ -29,7 +29,8 @@ class Record:
     label: str
     title: str
     links: list[str]  # a result's prerequisites, or the results an erratum affects
-    checked: bool = False
+    # What the page offers in support: the words of each link, and its target.
+    evidence: list[tuple[str, str]] = field(default_factory=list)
 
     @property
     def part(self) -> str:
@@ -40,7 +41,6 @@ class Record:
 class Result(Record):
     name: str  # the title without its parenthesis: "Lemma 2"
     verdict: str | None
-    evidence: list[str]
 
 
 @dataclass(kw_only=True)
@@ -76,10 +76,6 @@ def link(label: str, text: str = "") -> addnodes.pending_xref:
     )
     reference += nodes.inline("", text or label)
     return reference
-
-
-def check_label(label: str) -> str:
-    return f"check-{label}"
 
 
 def _start(app: Sphinx) -> None:

@@ -12,30 +12,20 @@ from posterior_consistency.checks._expressions import (
     unfolded,
 )
 from posterior_consistency.checks._printing import Relation
+from posterior_consistency.checks._reduce import Point, reduced
 from posterior_consistency.checks._signs import (
+    ALLOWED,
     ANY,
     NEGATIVE,
     NONNEGATIVE,
     NONPOSITIVE,
     NONZERO,
     POSITIVE,
-    ZERO,
     assumed_signs,
     signs,
 )
 
-Point = dict[sp.Symbol, Any]
-
-# The signs that left - right may have.
-ALLOWED = {
-    ">": POSITIVE,
-    "≥": NONNEGATIVE,
-    "<": NEGATIVE,
-    "≤": NONPOSITIVE,
-    "≠": NONZERO,
-    "=": ZERO,
-}
-SPELLED = {"<=": "≤", ">=": "≥", "==": "=", "<": "<", ">": ">"}
+_SPELLED = {"<=": "≤", ">=": "≥", "==": "=", "<": "<", ">": ">"}
 _KINDS = {
     POSITIVE: "positive",
     NONNEGATIVE: "nonnegative",
@@ -69,9 +59,15 @@ class Domain:
         self._whole: set[sp.Symbol] = set()
         self.chart = {x: self._coordinate(x) for x in self.symbols}
         self._solved: set[sp.Symbol] = set()
+        self._implied: set[sp.Symbol] = set()  # whose sign a hypothesis already gives
         for hypothesis in hypotheses:
             self._solve(hypothesis)
-        assumed = [each for x in self.symbols for each in assumptions(x)]
+        assumed = [
+            each
+            for x in self.symbols
+            for each in assumptions(x)
+            if x not in self._implied or each.right == sp.Integers
+        ]
         self.conditions = sorted(assumed, key=lambda each: str(each[1:])) + hypotheses
 
     def points(self) -> Iterator[Point]:
@@ -110,9 +106,9 @@ class Domain:
         if sign in ">≥":
             small, large = large, small
         for x, side in [(small, large), (large, small)][:: 1 if sign == "=" else -1]:
-            other = unfolded(side).xreplace(self.chart)
             if x not in self.chart or x in self._solved:
                 continue
+            other = reduced(unfolded(side), self.chart)
             (old,) = self.chart[x].free_symbols
             if not other.has(old):
                 break
@@ -134,6 +130,8 @@ class Domain:
             value = other * (s / (1 + s) if strict else 2 * s / (1 + s**2))
         else:
             value = other - slack
+        if (sign == "=" or x == large) and signs(value) <= assumed_signs(x):
+            self._implied.add(x)
         new = {old: value - (self.chart[x] - old)}
         self.chart = {y: place.xreplace(new) for y, place in self.chart.items()}
         self._solved.add(x)
@@ -154,7 +152,7 @@ def assumptions(x: sp.Symbol) -> list[Relation]:
 
 
 def _hypothesis(given: Any) -> Relation:
-    if not (isinstance(given, sp.Rel) and given.rel_op in SPELLED):
+    if not (isinstance(given, sp.Rel) and given.rel_op in _SPELLED):
         raise TypeError(f"given must hold relations such as p < n, not {given!r:.60}")
     sides = (expression("given", side, decimals=True) for side in given.args)
-    return Relation(next(sides), SPELLED[given.rel_op], next(sides))
+    return Relation(next(sides), _SPELLED[given.rel_op], next(sides))

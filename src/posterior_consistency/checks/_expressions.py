@@ -19,6 +19,9 @@ class Term(sp.Function):
     def opened(self) -> Any:
         return expression(type(self).__name__, self.meaning(*self.args))
 
+    def doit(self, **hints: Any) -> Any:
+        return self.opened().doit(**hints)
+
 
 def define(latex: str, meaning: Any) -> Any:
     r"""Give an expression a name, under which ticks show it.
@@ -28,7 +31,7 @@ def define(latex: str, meaning: Any) -> Any:
     latex : str
         The name. ``#1``, ``#2``, ... stand for its arguments.
     meaning : SymPy expression, or a function of the arguments that returns one
-        What the checks put in place of the name.
+        What the checks, and ``doit()``, put in place of the name.
 
     Examples
     --------

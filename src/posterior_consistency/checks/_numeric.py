@@ -177,7 +177,7 @@ def _evaluated(expr: Any, values: Mapping[sp.Symbol, Any]) -> Any:
     )
     if missing := sorted(map(str, expr.free_symbols - set(values))):
         raise ValueError(f"cases gives no value for {', '.join(missing)}")
-    function = sp.lambdify(list(values), expr, dummify=True)
+    function = sp.lambdify(list(values), expr.doit(integrals=False), dummify=True)
     return real_array(str(expr)[:60], np.vectorize(function, [float])(*values.values()))
 
 
@@ -202,9 +202,11 @@ def _code(sides: int) -> str:
             f"both sides are the same expression, {ast.unparse(compared[0])}"
         )
     known = frame.f_globals | dict(frame.f_locals)
-    names = {
-        n.id for side in written for n in ast.walk(side) if isinstance(n, ast.Name)
-    }
+    mentions = [
+        n for side in written for n in ast.walk(side) if isinstance(n, ast.Name)
+    ]
+    loops = {n.id for n in mentions if isinstance(n.ctx, ast.Store)}
+    names = {n.id for n in mentions} - loops
     constants = [
         f"{name} = {text}"
         for name in sorted(names)

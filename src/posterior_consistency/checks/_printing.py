@@ -118,6 +118,11 @@ class _Stored(ReprPrinter):
 
     _print_Dummy = _print_Symbol
 
+    def _print_Function(self, expr: Any) -> str:
+        if expr.args:
+            return super()._print_Function(expr)
+        return f"Symbol({type(expr).__name__!r})"
+
     def _print_FunctionClass(self, function: Any) -> str:
         own = issubclass(function, Term | Sinc | AppliedUndef)
         return f"Function({function.__name__!r})" if own else function.__name__

@@ -12,12 +12,19 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy.simplify.fu import TR8
 
-from posterior_consistency.checks._domain import ALLOWED, Point
 from posterior_consistency.checks._intervals import FUNCTIONS, ball
 from posterior_consistency.checks._limits import find_limit
-from posterior_consistency.checks._signs import NEGATIVE, POSITIVE, is_zero, signs
+from posterior_consistency.checks._signs import (
+    ALLOWED,
+    NEGATIVE,
+    POSITIVE,
+    is_zero,
+    signs,
+)
 from posterior_consistency.checks._sinc import Sinc
 from posterior_consistency.checks._ticks import UndecidedClaim
+
+Point = dict[sp.Symbol, Any]
 
 _KNOWN: Any = (sp.Add, sp.Mul, sp.Pow, sp.Abs, Sinc, *FUNCTIONS)
 _SYNONYMS: dict[Any, Any] = {
@@ -51,8 +58,9 @@ def reduced(expr: Any, chart: Point) -> Any:
     if isinstance(expr, _KNOWN):
         return _vetted(expr.func(*(reduced(arg, chart) for arg in expr.args)))
     if isinstance(expr, sp.Derivative) and all(x.is_Symbol for x in expr.variables):
-        free = {x: _like(chart.get(x, x)) for x in expr.variables}
-        slope = reduced(expr.expr, chart | free).diff(*map(free.get, expr.variables))
+        free = {x: _like(x, chart.get(x, x)) for x in expr.variables}
+        inner = reduced(expr.expr, chart | free)
+        slope = inner.diff(*map(free.get, expr.variables), simplify=False)
         return reduced(slope, {new: chart.get(x, x) for x, new in free.items()})
     if isinstance(expr, sp.Integral) and all(len(each) == 3 for each in expr.limits):
         return _integral(expr, tuple(chart.items()))
@@ -113,8 +121,10 @@ def _needs(expr: Any, chart: Point, smooth: bool) -> Iterator[tuple[Any, str]]:
         yield expr.args[0], "≠"
 
 
-def _like(value: Any) -> sp.Symbol:
-    return sp.Dummy(**{"positive" if signs(value) == POSITIVE else "real": True})
+def _like(x: sp.Symbol, value: Any) -> sp.Symbol:
+    return sp.Dummy(
+        x.name, **{"positive" if signs(value) == POSITIVE else "real": True}
+    )
 
 
 def _instances(expr: Any, chart: Point) -> list[tuple[Any, Point]]:
@@ -149,7 +159,7 @@ def _between(low: Any, high: Any) -> Any:
 def _integral(expr: Any, chart_items: tuple[tuple[Any, Any], ...]) -> Any:
     chart = dict(chart_items)
     body, variable, low, high = _outermost(expr, chart)
-    x = _like(_between(low, high))
+    x = _like(variable, _between(low, high))
     constant, rest = reduced(body, chart | {variable: x}).as_independent(
         x, as_Add=False
     )
@@ -191,7 +201,7 @@ def _gauss_or_gamma(integrand: Any, x: sp.Symbol, low: Any) -> Any:
 def _by_antiderivative(integrand: Any, x: sp.Symbol, low: Any, high: Any) -> Any:
     """SymPy proposes an antiderivative, which is verified before it is used."""
     waves = TR8(sp.expand(integrand)) if integrand.has(sp.sin, sp.cos) else integrand
-    proposal = sp.integrate(waves, x, conds="none")
+    proposal = sp.integrate(waves, x, conds="none", meijerg=False)
     if proposal.has(sp.Integral):
         raise UndecidedClaim(f"SymPy finds no antiderivative of {integrand}")
     primitive, anywhere = reduced(proposal, {}), {x: sp.Dummy(real=True)}
@@ -203,7 +213,7 @@ def _by_antiderivative(integrand: Any, x: sp.Symbol, low: Any, high: Any) -> Any
         removable = need.sign == "≠" and need.part.is_polynomial()
         if need.part.has(x) or not (proper and removable):
             raise UndecidedClaim(f"an antiderivative needs {need.part} {need.sign} 0")
-    if not is_zero(primitive.diff(x) - integrand):
+    if not is_zero(primitive.diff(x) - waves):
         raise UndecidedClaim(f"the antiderivative of {integrand} is not verified")
     if finite and not any(need.part.has(x) for need in unmet(primitive, anywhere)):
         return primitive.xreplace({x: high}) - primitive.xreplace({x: low})

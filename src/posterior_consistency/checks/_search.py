@@ -14,6 +14,7 @@ from posterior_consistency.checks._intervals import (
     Interval,
     Ranges,
     Undefined,
+    Unsupported,
     add,
     hull,
     multiply,
@@ -91,7 +92,7 @@ class Search:
             # Newest first, so that the search soon gives up at a real pole.
             entry = (-ceiling, -next(self._order), box, cuts)
             return heapq.heappush(self._queue, entry)
-        with suppress(Undefined):
+        with suppress(Undefined, Unsupported):  # as the slope of gamma is
             ceiling = ranges(self._expr).high
             slopes = [ranges(slope) for slope in self._gradient]
         with suppress(Undefined):

@@ -30,7 +30,17 @@ ANY, NONZERO = frozenset({-1, 0, 1}), frozenset({-1, 1})
 POSITIVE, NONNEGATIVE = frozenset({1}), frozenset({0, 1})
 NEGATIVE, NONPOSITIVE = frozenset({-1}), frozenset({-1, 0})
 ZERO = frozenset({0})
+# The signs that left - right may have.
+ALLOWED = {
+    ">": POSITIVE,
+    "≥": NONNEGATIVE,
+    "<": NEGATIVE,
+    "≤": NONPOSITIVE,
+    "≠": NONZERO,
+    "=": ZERO,
+}
 
+_MOST_DEGREE = 60  # SymPy factors exp(600 x) as a 600th power, which takes minutes
 _SIGN_OF_ARGUMENT = (sp.sinh, sp.tanh, sp.atan, sp.asin, sp.erf)
 
 
@@ -43,16 +53,24 @@ def _forms(expr: Any) -> Iterator[Any]:
     yield expr
     expr = sp.expand_func(expr.rewrite(Sinc, sp.sin).rewrite(sp.erfc, sp.erf))
     # Factor under each logarithm and root, so that it splits.
-    expr = sp.expand(expr.replace(lambda part: part.is_Add, sp.factor))
+    expr = sp.expand(expr.replace(lambda part: part.is_Add, _factored))
     yield expr
     # Write 6^x as exp(x log 2 + x log 3), and merge the exponentials.
     merged = sp.expand_log(expr, factor=True).replace(
-        lambda part: part.is_Pow and not part.exp.is_Rational and part.base.is_number,
-        lambda part: sp.exp(part.exp * sp.log(part.base)),
+        lambda z: z.is_Pow and not z.exp.is_Rational and signs(z.base) == POSITIVE,
+        lambda z: sp.exp(z.exp * sp.log(_factored(sp.together(z.base)))),
     )
-    merged = merged.replace(sp.log, _log_of_primes)
+    merged = sp.expand_log(merged).replace(sp.log, _log_of_primes)
     yield sp.powsimp(sp.expand(merged)).replace(sp.exp, lambda z: sp.exp(sp.cancel(z)))
     yield sp.expand(expr.rewrite([sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh], sp.exp))
+
+
+def _factored(total: Any) -> Any:
+    exponents = sp.Tuple(
+        *(sp.expand(power.exp) for power in total.atoms(sp.exp, sp.Pow))
+    )
+    degrees = (abs(number.p) for number in exponents.atoms(sp.Rational))
+    return total if max(degrees, default=0) > _MOST_DEGREE else sp.factor(total)
 
 
 def _log_of_primes(z: Any) -> Any:
@@ -105,6 +123,9 @@ def _by_rule(expr: Any) -> Signs:
 
 
 def _by_enclosure(expr: Any) -> Signs:
+    # A wave is bounded whatever its argument, though that may have no enclosure.
+    waves = [w for w in expr.atoms(sp.sin, sp.cos, Sinc) if w.args[0].free_symbols]
+    expr = expr.xreplace({w: w.func(sp.Dummy(real=True), *w.args[1:]) for w in waves})
     symbols = list(expr.free_symbols)
     box = [
         Interval(-INFINITY if -1 in own else arb(0), INFINITY if 1 in own else arb(0))
@@ -118,12 +139,37 @@ def _by_enclosure(expr: Any) -> Signs:
 
 
 def _by_factoring(total: Any) -> Signs:
+    if all(signs(wave.args[0]) <= NONZERO for wave in total.atoms(Sinc)):
+        total = total.rewrite(Sinc, sp.sin)
     top, bottom = sp.fraction(sp.together(total.rewrite(sp.erfc, sp.erf)))
     top = sp.expand(top)
-    found = _by_rule(top) if top.is_Add else signs(top)
+    found = _by_rule(top) & _by_enclosure(top) if top.is_Add else signs(top)
+    if len(found) > 1 and top.is_Add:
+        found &= _by_extremes(top)
     if len(found) > 1 and top.is_Add:
         # A factor that is the sum again would send this round in a circle.
-        content, rest = sp.factor(top).as_coeff_Mul()
-        if not rest.is_Add:
-            found &= signs(content * rest)
+        content, rest = _factored(top).as_coeff_Mul()
+        found &= _by_discriminant(top) if rest.is_Add else signs(content * rest)
     return frozenset(map(prod, product(found, signs(bottom) - ZERO)))
+
+
+def _by_extremes(total: Any) -> Signs:
+    """A sum that is linear in a wave lies between its values at -1 and 1."""
+    level = sp.Dummy(real=True)
+    for wave in sorted(total.atoms(sp.sin, sp.cos), key=str):
+        line = total.xreplace({wave: level})
+        if line.is_polynomial(level) and sp.degree(line, level) == 1:
+            ends = signs(line.subs(level, 1)) | signs(line.subs(level, -1))
+            return ANY if ends >= NONZERO else ends
+    return ANY
+
+
+def _by_discriminant(total: Any) -> Signs:
+    """A quadratic in one symbol keeps its leading sign if it has no two roots."""
+    for x in sorted(total.free_symbols, key=str):
+        if total.is_polynomial(x) and sp.degree(total, x) == 2:
+            a, b, c = sp.Poly(total, x).all_coeffs()
+            room = signs(sp.expand(4 * a * c - b**2))
+            if signs(a) < NONZERO and room <= NONNEGATIVE:
+                return signs(a) | (room & ZERO)
+    return ANY

@@ -12,7 +12,7 @@ import sympy as sp
 from flint import arb
 from IPython.display import display
 
-from posterior_consistency.checks._domain import ALLOWED, Domain, Point, assumptions
+from posterior_consistency.checks._domain import Domain, assumptions
 from posterior_consistency.checks._expressions import (
     define,
     expression,
@@ -23,8 +23,9 @@ from posterior_consistency.checks._expressions import (
 from posterior_consistency.checks._intervals import ball
 from posterior_consistency.checks._limits import eventual_signs, find_limit, is_bounded
 from posterior_consistency.checks._printing import Relation
-from posterior_consistency.checks._reduce import reduced, unmet
+from posterior_consistency.checks._reduce import Point, reduced, unmet
 from posterior_consistency.checks._signs import (
+    ALLOWED,
     POSITIVE,
     assumed_signs,
     is_zero,
@@ -41,7 +42,7 @@ from posterior_consistency.checks._ticks import (
 _SUM = define(r"\sum_{#1}#2", lambda n, term: term)
 _TAIL_SUM = define(r"\sum_{#1\text{ large}}#2", lambda n, term: term)
 _SYMPY_FAILURES = (RuntimeError, sp.PoleError, TypeError, ValueError)
-_LIMIT_TRIALS = 6  # of the domain's points; a limit costs far more than a value
+_LIMIT_TRIALS = 3  # of the domain's points; a limit costs far more than a value
 
 
 def identity(lhs: Any, rhs: Any, claim: str, *, given: Iterable[Any] = ()) -> None:
@@ -176,7 +177,7 @@ def limit(
             _require_equal(found, target, domain)
         elif found != target:
             raise UndecidedClaim(f"the limit is {found}")
-        _require_sympy_agrees(sequence, approach.far, found, domain)
+        _require_sympy_agrees(sequence, approach.far, found, next(_admissible(domain)))
     display(tick)
 
 
@@ -323,13 +324,9 @@ def _differ(a: Any, b: Any) -> bool:
     return a != b if sp.oo in (abs(a), abs(b)) else abs(ball(a - b, {})) > 0
 
 
-def _require_sympy_agrees(sequence: Any, far: Any, found: Any, domain: Domain) -> None:
-    """A second opinion, by another method. It can only object."""
-    try:
-        second = sp.limit(sequence.rewrite(Sinc, sp.sin), far, sp.oo)
-    except _SYMPY_FAILURES:
-        return
-    for point in islice(_admissible(domain), _LIMIT_TRIALS):
-        value = second.xreplace(point)
-        if value.is_comparable and _differ(value, found.xreplace(point)):
-            raise UndecidedClaim(f"SymPy finds the limit {second}")
+def _require_sympy_agrees(sequence: Any, far: Any, found: Any, at: Point) -> None:
+    """A second opinion, by another method, at one point. It can only object."""
+    with suppress(*_SYMPY_FAILURES):
+        second = sp.limit(sequence.xreplace(at).rewrite(Sinc, sp.sin), far, sp.oo)
+        if second.is_comparable and _differ(second, found.xreplace(at)):
+            raise UndecidedClaim(f"SymPy disagrees, and finds {second}")

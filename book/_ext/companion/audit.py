@@ -1,0 +1,257 @@
+"""Hold each formula of a page against the relations that its cells checked.
+
+A formula is *bound* if each of its links is, as mathematics, one of these: a relation
+that a check proved, with all the check's conditions stated on the page; a definition
+that a check started from; a relation that a check illustrated; or a condition of such
+a check. The build, ``make check`` and ``make mutate`` all call :func:`audit`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from .latex import Link, Notation, Unreadable, is_explicit
+from .page import BOXES, Block, Formula, Tick
+
+MARKS = ("checked", "argued", "cited")
+# Chapters whose formulas are not yet bound, and whose steps are not yet marked.
+UNCONVERTED = Path(__file__).with_name("unconverted.txt").read_text().split()
+
+_TURNED = {">": "<", r"\ge": r"\le"}
+_SOURCES = {"cite", "cite:t", "cite:p", "ref", "doc"}
+_REFERENCE = re.compile(
+    r"\b([A-Z][a-z]+|steps?) ([A-Z]\.)?\d+(\.\d+)*((,| and| to) \d+)*|\(\d+\)|[A-Z]\d"
+)
+
+
+@dataclass
+class Findings:
+    problems: list[str] = field(default_factory=list)
+    # For each step that is marked as checked, the ticks that prove it.
+    proofs: dict[Block, list[Tick]] = field(default_factory=dict)
+
+
+def audit(blocks: list[Block], ticks: list[Tick], converted: bool = True) -> Findings:
+    findings = Findings(list(_tag_problems(blocks, ticks, converted)))
+    if converted:
+        _Binder(blocks, ticks, findings).run()
+        findings.problems += _form_problems(blocks)
+    return findings
+
+
+def must_be_bound(formula: Formula, block: Block) -> bool:
+    inline = block.kind != "prose" and is_explicit(formula.latex)
+    return not formula.argued and (formula.display or inline)
+
+
+def _tag_problems(
+    blocks: list[Block], ticks: list[Tick], converted: bool
+) -> Iterator[str]:
+    boxes = {block.label: block for block in blocks if block.kind in BOXES}
+    tagged = {label for tick in ticks for label in tick.tags}
+    yield from (f"check:{label} names no box here" for label in tagged - set(boxes))
+    for label, box in boxes.items():
+        if box.options.get("severity") in ("statement", "step") and label not in tagged:
+            yield f"{label} has no running counterexample"
+        if "verdict" in box.options and not (
+            box.steps if converted else label in tagged
+        ):
+            yield f"{label} has no {'steps' if converted else 'tagged check'}"
+
+
+def _form_problems(blocks: list[Block]) -> Iterator[str]:
+    proofs = {step for block in blocks for step in block.steps}
+    for block in blocks:
+        words = _REFERENCE.sub("", " ".join(" ".join(block.words).split()))
+        if block.kind != "prose" and (number := re.search(r".{,20}\d.{,20}", words)):
+            yield f"{_place(block)}: put the number in «{number[0]}» in a formula"
+        if block.kind != "step":
+            continue
+        if block not in proofs:
+            yield f"{_place(block)}: it follows no result's box"
+        if block.argument not in MARKS:
+            yield f"{_place(block)}: mark it as one of {', '.join(MARKS)}"
+        if block.argument == "cited" and not block.roles & _SOURCES:
+            yield f"{_place(block)}: it names no source"
+
+
+def _place(block: Block) -> str:
+    name = block.label or f"{block.kind} {block.argument}".strip()
+    return f"cell {block.cell}, {name}"
+
+
+class _Binder:
+    def __init__(self, blocks: list[Block], ticks: list[Tick], findings: Findings):
+        self.blocks, self.findings = blocks, findings
+        self.ticks = [
+            tick for tick in ticks if tick.relation and tick.grade != "refuted"
+        ]
+        self.notation = _notation(tuple(self.ticks))
+        self.used: set[Tick] = set()
+
+    def run(self) -> None:
+        by_label = {block.label: block for block in self.blocks}
+        standing = [block for block in self.blocks if block.argument == "throughout"]
+        for block in self.blocks:
+            if block.kind != "step":
+                uses = block.options.get("uses", "").replace(",", " ").split()
+                # A definition or assumption has no verdict, and lends its conditions.
+                lent = [by_label[label] for label in uses if label in by_label]
+                lent = [box for box in lent if "verdict" not in box.options]
+                self.bind_together([block, *block.steps], standing + lent)
+        for tick in self.ticks:
+            if tick.tags and tick.proves and tick not in self.used:
+                self.findings.problems.append(
+                    f"cell {tick.cell}: the page does not state what «{tick.claim}» "
+                    f"proved, {tick.detail}"
+                )
+
+    def bind_together(self, blocks: list[Block], context: list[Block]) -> None:
+        """Bind a box and its steps. A step may rely on all that comes before it."""
+        stated = {key for block in context for key in self.stated_in(block)}
+        relied_on: list[Tick] = []
+        loose: list[tuple[Block, Formula, Link, str]] = []
+        for block in blocks:
+            stated |= self.stated_in(block)
+            proofs = []
+            for formula, link in self.links(block):
+                tick, objection = self.support(
+                    link, stated, block.argument == "checked"
+                )
+                if tick:
+                    relied_on.append(tick)
+                    proofs += [tick] * (
+                        bool(link.sign) and _key(link) == _key(tick.relation)
+                    )
+                else:
+                    loose.append((block, formula, link, objection))
+            if block.kind == "step" and block.argument == "checked":
+                self.findings.proofs[block] = list(dict.fromkeys(proofs))
+                if not proofs or any(formula.argued for formula in block.formulas):
+                    self.complain(block, "a check must prove it, and all of it")
+        self.used.update(relied_on)
+        box = blocks[0]
+        if "verdict" in box.options or box.kind == "erratum":
+            relied_on += [tick for tick in self.ticks if box.label in tick.tags]
+        else:
+            relied_on = self.ticks
+        conditions = {_key(each) for tick in relied_on for each in tick.conditions}
+        for block, formula, link, objection in loose:
+            if _key(link) not in conditions:
+                self.complain(block, f"in ${_squeezed(formula)}$, {objection}")
+
+    def support(
+        self, link: Link, stated: set[Any], proof: bool
+    ) -> tuple[Tick | None, str]:
+        """The best tick behind a link, or why there is none."""
+        key, objection = _key(link), f"no check gives {_text(link)}"
+        if not link.sign:
+            having = (tick for tick in self.ticks if key[1] in _sides(tick))
+            return next(having, None), objection
+        same = [tick for tick in self.ticks if _key(tick.relation) == key]
+        for tick in same:
+            unstated = [each for each in tick.conditions if _key(each) not in stated]
+            unstated = [each for each in unstated if each.right != sp.Reals]
+            if tick.proves and not unstated:
+                return tick, ""
+            if tick.proves:
+                objection = f"«{tick.claim}» needs {', '.join(map(_text, unstated))}"
+        defining = (tick for tick in self.ticks if key in map(_key, tick.definitions))
+        illustrating = (tick for tick in same if not (tick.proves or proof))
+        return next(defining, None) or next(illustrating, None), objection
+
+    def links(self, block: Block) -> Iterator[tuple[Formula, Link]]:
+        for formula in block.formulas:
+            if must_be_bound(formula, block):
+                try:
+                    yield from (
+                        (formula, each) for each in _read(self.notation, formula)
+                    )
+                except Unreadable as error:
+                    self.complain(block, f"in ${_squeezed(formula)}$, {error}")
+
+    def stated_in(self, block: Block) -> set[Any]:
+        keys = set()
+        for formula in block.formulas:
+            with suppress(Unreadable):
+                keys.update(map(_key, _read(self.notation, formula)))
+        return keys
+
+    def complain(self, block: Block, problem: str) -> None:
+        self.findings.problems.append(f"{_place(block)}: {problem}")
+
+
+@cache
+def _notation(ticks: tuple[Tick, ...]) -> Notation:
+    sides = sp.Tuple(*(side for tick in ticks for side in _written_sides(tick)))
+    names = {type(term).__name__ for term in sides.atoms(AppliedUndef)}
+    return Notation({x.name for x in sides.atoms(sp.Symbol)}, names)
+
+
+@cache
+def _read(notation: Notation, formula: Formula) -> list[Link]:
+    return notation.read(formula.latex)
+
+
+def _written_sides(tick: Tick) -> Iterable[Any]:
+    links = [tick.relation, *tick.conditions, *tick.definitions]
+    return [side for link in links for side in link[::2]]
+
+
+@cache
+def _sides(tick: Tick) -> set[Any]:
+    """What a bare expression may be: a side of the relation, or of a definition."""
+    links = [tick.relation, *tick.definitions]
+    return {_canonical(side) for link in links for side in link[::2]}
+
+
+@cache
+def _key(link: Link) -> tuple[Any, ...]:
+    """Equal for two links that are rearrangements of each other."""
+    left, sign, right = link
+    if sign in _TURNED:
+        left, sign, right = right, _TURNED[sign], left
+    if not sign:
+        return sign, _canonical(left)
+    both = sp.Tuple(left, right)
+    if sign not in ("=", "<", r"\le", r"\ne") or both.has(sp.oo, sp.MatrixBase):
+        return sign, _canonical(left), _canonical(right)
+    gap = _canonical(right - left)
+    if gap.is_number:  # or 1 = 1 would bind 2 = 2
+        return sign, _canonical(left), _canonical(right)
+    return sign, frozenset([gap, _canonical(-gap)]) if sign in ("=", r"\ne") else gap
+
+
+@cache
+def _canonical(expr: Any) -> Any:
+    """One form for expressions that differ only by the rules of arithmetic."""
+    if expr.is_Atom or not isinstance(expr, sp.Expr) or expr.is_Matrix:
+        return expr
+    opaque: dict[Any, Any] = {}
+
+    def polynomial(part: Any) -> Any:
+        if part.is_Add or part.is_Mul or (part.is_Pow and part.exp.is_Integer):
+            return part.func(*map(polynomial, part.args))
+        if part.is_Pow or part.is_Function:
+            part = part.func(*map(_canonical, part.args))
+        if part.is_Atom:
+            return part
+        return opaque.setdefault(part, sp.Symbol(f"[{sp.srepr(part)}]"))
+
+    found = sp.cancel(polynomial(expr))
+    return found.xreplace({symbol: part for part, symbol in opaque.items()})
+
+
+def _text(link: Link) -> str:
+    return f"{link.left} {link.sign} {link.right}" if link.sign else str(link.left)
+
+
+def _squeezed(formula: Formula) -> str:
+    return " ".join(formula.latex.split())
