@@ -27,7 +27,7 @@ from tools.check import is_converted
 from tools.mutants import cell_mutants, formula_mutants
 
 SECONDS = 120  # for one mutant, with all the cells after it
-CAUGHT, UNSEEN = "caught", "change nothing that the page shows"
+CAUGHT, UNSEEN = "caught", "change no tick and no printed number"
 
 
 class Chapter:
@@ -38,6 +38,7 @@ class Chapter:
         self.blocks, self.converted = read_blocks(self.cells), is_converted(path)
         self.code = [i for i, cell in enumerate(self.cells) if cell.cell_type == "code"]
         self.shell = InteractiveShell.instance()
+        self.shell.restore_sys_module_state()  # it took over __main__, which forks need
 
     def run(self, index: int, source: str) -> bool:
         with capture_output() as captured:

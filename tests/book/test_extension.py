@@ -6,38 +6,12 @@ import sys
 from pathlib import Path
 
 import nbformat
-import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from bs4 import BeautifulSoup
 
-from tools.refresh import BOOK, METADATA
+from tests.book.small_chapter import CODE, PAGE, chapter
+from tools.refresh import BOOK
 
-BOX = """# Chapter
-
-:::{result} Lemma 7 (Small)
-:label: paper-lemma-7
-:verdict: holds
-:evidence: symbolic
-
-One is less than two.
-:::
-
-:::{erratum} A mild slip
-:label: paper-erratum-mild
-:severity: gap
-:place: Section 1
-
-See {ref}`paper-lemma-7`.
-:::
-
-:::{erratum} A grave slip
-:label: paper-erratum-grave
-:severity: statement
-:place: Section 2
-
-One is not two.
-:::
-"""
-INDEX = """(evidence-grades)=
+INDEX = """(evidence-marks)=
 # Index
 
 ```{results-table} paper
@@ -47,10 +21,9 @@ INDEX = """(evidence-grades)=
 ```
 """
 ECHO = "print(open('../src/library.py', encoding='utf-8').read())"
-BOTH = ["check:paper-lemma-7", "check:paper-erratum-grave"]
 
 
-def write_book(root, printed, tags):
+def write_book(root, page=PAGE):
     for name in ("_ext", "_static"):
         shutil.copytree(BOOK / name, root / "book" / name)
     shutil.copy(BOOK / "references.bib", root / "book")
@@ -59,10 +32,8 @@ def write_book(root, printed, tags):
     (root / "_toc.yml").write_text(toc)
     (root / "index.md").write_text(INDEX)
     (root / "src").mkdir()
-    (root / "src/library.py").write_text(printed, encoding="utf-8")
-    cells = [new_markdown_cell(BOX), new_code_cell(ECHO, metadata={"tags": tags})]
-    notebook = new_notebook(cells=cells, metadata=METADATA)
-    nbformat.write(notebook, root / "book/chapter.ipynb")
+    (root / "src/library.py").write_text("first version")
+    nbformat.write(chapter(page, CODE + ECHO), root / "book/chapter.ipynb")
 
 
 def build(root):
@@ -70,34 +41,34 @@ def build(root):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-def test_overviews_are_generated_and_a_library_change_leaves_no_stale_page(tmp_path):
-    write_book(tmp_path, "✓ symbolic: first version", BOTH)
+def read(root, name):
+    return BeautifulSoup((root / "_build/html" / name).read_bytes(), "html.parser")
+
+
+def test_the_map_leads_to_the_right_tick_and_no_page_goes_stale(tmp_path):
+    write_book(tmp_path)
     assert build(tmp_path).returncode == 0
-    index = (tmp_path / "_build/html/index.html").read_text(encoding="utf-8")
-    assert 'href="book/chapter.html#check-paper-lemma-7"' in index
-    assert index.index("A grave slip") < index.index("A mild slip")
+    index, page = read(tmp_path, "index.html"), read(tmp_path, "book/chapter.html")
+    assert index.text.index("A grave slip") < index.text.index("A mild slip")
+    for shown in (index.select_one("table.results"), page.select_one(".result")):
+        assert "needs a hypothesis" in shown.text
+        count = shown.find("a", string="1 of 2 steps checked")
+        tick = page.find(id=count["href"].split("#")[1])
+        assert "the square" in tick.text and tick.select(".math")
+    assert "the <b>lemma</b>" in page.select_one(".tick").text
+    marks = [mark.text for mark in page.select(".step-mark")]
+    assert marks == ["Step 1 · checked", "Step 2 · argued", "argued"]
 
-    (tmp_path / "src/library.py").write_text("✓ symbolic: second", encoding="utf-8")
+    (tmp_path / "src/library.py").write_text("second version")
     assert build(tmp_path).returncode == 0
-    page = (tmp_path / "_build/html/book/chapter.html").read_text(encoding="utf-8")
-    assert "symbolic: second" in page and "first version" not in page
+    page = read(tmp_path, "book/chapter.html").text
+    assert "second version" in page and "first version" not in page
 
 
-@pytest.mark.parametrize(
-    "printed, tags, complaints",
-    [
-        (
-            "✓ symbolic: a",
-            ["check:paper-lemma-8"],
-            ["cells give []", "no running counterexample", "names no box"],
-        ),
-        ("✓ illustrated: a", BOTH, ["cells give ['illustrated']"]),
-    ],
-)
-def test_the_build_fails_without_the_declared_check(
-    tmp_path, printed, tags, complaints
-):
-    write_book(tmp_path, printed, tags)
+def test_the_build_fails_on_a_wrong_display_and_on_one_that_it_cannot_see(tmp_path):
+    hidden = "\n```{eval-rst}\n.. math:: x = 2\n```\n"
+    write_book(tmp_path, PAGE.replace("+ 1)/2", "+ 1)/3") + hidden)
     run = build(tmp_path)
     assert run.returncode != 0
-    assert all(complaint in run.stdout + run.stderr for complaint in complaints)
+    assert "no check gives" in run.stdout + run.stderr
+    assert "the audit cannot see" in run.stdout + run.stderr

@@ -37,7 +37,7 @@ def holds(result, decimal):
 
 def test_a_true_bound_prints_its_claim(capsys):
     bounded(SQUARED_NORM, 1.9, HALF_LINE, "c = 1.9")
-    assert capsys.readouterr().out == "✓ certified: c = 1.9\n"
+    assert capsys.readouterr().out.endswith(" ≤ 1.9 for t ≥ 0\n")
 
 
 @pytest.mark.parametrize("bound", [1.8, 1.80905245911])
@@ -52,7 +52,9 @@ def test_sharp_constant_of_lemma_2(capsys):
     assert holds(result, "1.80905245911797544752893022816")
     assert result.value.rad() < 1e-22
     assert result.at[t] == pytest.approx(4.161500841888198, abs=1e-9)
-    assert capsys.readouterr().out == "✓ certified: c = 1.80905245911797544753\n"
+    assert capsys.readouterr().out.startswith(
+        "✓ certified: c = 1.80905245911797544753\n"
+    )
 
 
 def test_two_variables_with_the_maximum_on_an_edge():
@@ -67,6 +69,7 @@ def test_two_variables_with_the_maximum_on_an_edge():
     [
         (2 * t / (t + sp.sin(t)), (1, sp.oo), 2.555040778552607),
         (t / (1 + t), (0, sp.oo), 1),
+        (1 / (t**2 - t + 1), (0, sp.oo), 4 / 3),
         (sp.exp(-((t + 3) ** 2)) - 2, (-sp.oo, sp.oo), -1),
         (sp.exp(t), (-sp.oo, 1), math.e),
         (t * sp.sin(t), (0, sp.pi / 2), math.pi / 2),
@@ -91,6 +94,8 @@ def test_a_spike_that_any_grid_would_miss_is_found(centre):
     [
         (-1 / t, 0),
         (sp.log(t), 1),
+        (sp.log(t), sp.log(t) + 1),
+        ((2 * t - 1) / (t - sp.Rational(1, 2)), 3),
         (sp.sin(t) / t, 2),
         (sp.sqrt(t - sp.Rational(1, 10**9)), 2),
     ],
@@ -170,6 +175,8 @@ def test_the_amplitude_of_a_wave(a, b):
         (t / 3, 1 / 3, HALF_LINE, ValueError, "bound holds the rounded float"),
         (t, sp.Float("1e-400"), HALF_LINE, ValueError, "rounded float"),
         (abs(POSITIVE) - POSITIVE, 1, {POSITIVE: (-1, 1)}, ValueError, "the sign"),
+        (POSITIVE, 2, {POSITIVE: (0, 1)}, ValueError, "nonnegative, not positive"),
+        (t, t, HALF_LINE, ValueError, "same expression"),
         (sp.sin(sp.pi * WHOLE), 0.5, {WHOLE: (1, 2)}, ValueError, "needs a real k"),
         (t * x, 1, HALF_LINE, ValueError, "no range for x"),
         (sp.floor(t), 1, HALF_LINE, TypeError, "floor"),

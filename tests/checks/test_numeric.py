@@ -14,7 +14,7 @@ from posterior_consistency.checks import FalseClaim, UndecidedClaim
 def test_exact_comparisons_certify(capsys):
     for condition in (Fraction(1, 3) < Fraction(1, 2), sp.pi > 3, arb(2).sqrt() < 2):
         checks.exact(condition, "claim")
-    assert capsys.readouterr().out == "✓ certified: claim\n" * 3
+    assert capsys.readouterr().out.count("✓ certified: claim\n") == 3
 
 
 def test_exact_refuses_the_false_the_open_and_the_rounded():
@@ -45,7 +45,7 @@ def test_close_is_relative_even_for_tiny_numbers():
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_close_refuses_what_is_not_a_number(bad):
     with pytest.raises(ValueError, match="a is"):
-        checks.close(bad, bad, "claim")
+        checks.close(bad, +bad, "claim")
 
 
 @given(st.floats(1e-300, 1e300), st.floats(1e-9, 0.1))
@@ -69,4 +69,53 @@ def test_malformed_comparisons_are_refused():
     with pytest.raises(ValueError, match="masked"):
         checks.observed(np.ma.masked_all(2, bool), "claim")
     with pytest.raises(TypeError, match="claim must be"):
-        checks.close(1, 1, 1e-3)
+        checks.close(1, 1.0, 1e-3)
+
+
+def test_a_comparison_with_itself_is_refused():
+    values = np.arange(3.0)
+    alias = values
+    with pytest.raises(ValueError, match="same expression"):
+        checks.observed(values + 1 <= values + 1, "claim")
+    with pytest.raises(ValueError, match="same expression"):
+        checks.close(values.sum(), values.sum(), "claim")
+    with pytest.raises(ValueError, match="same array"):
+        checks.close(values, alias, "claim")
+
+
+n, p = sp.symbols("n p", positive=True)
+CASES = {n: [10, 100, 1000], p: n / 2}
+
+
+@pytest.mark.parametrize(
+    "lhs, sign, rhs, wrong",
+    [
+        (p, "<", n, n / 2),
+        (p, "<=", n / 2, n / 3),
+        (p, ">", 4, 5),
+        (p, ">=", 5, 6),
+        (sp.Integral(p, (p, 0, n)), "=", n * p, n * p + 1),
+        ((p + 1) / n, "->", 0.5, 0.6),
+        (checks.Sinc(p - 5), "=", sp.sinc(n / 2 - 5), 1),
+    ],
+)
+def test_an_illustration_tests_its_relation_in_every_case(lhs, sign, rhs, wrong):
+    rtol = 0.01 if sign == "->" else 1e-9
+    checks.illustrate(lhs, sign, rhs, CASES, "claim", rtol=rtol)
+    with pytest.raises(FalseClaim):
+        checks.illustrate(lhs, sign, wrong, CASES, "claim", rtol=rtol)
+
+
+@pytest.mark.parametrize(
+    "sign, cases, given, message",
+    [
+        ("=<", CASES, [], "sign must be"),
+        ("<", {n: [1]}, [], "no value for p"),
+        ("<", {n: [1], p: -1}, [], "must meet p > 0"),
+        ("<", CASES, [n > 50], "must meet n > 50"),
+        ("<", {n: [np.nan], p: 1}, [], r"cases\[n\]"),
+    ],
+)
+def test_bad_cases_are_named(sign, cases, given, message):
+    with pytest.raises(ValueError, match=message):
+        checks.illustrate(p, sign, n, cases, "claim", given=given)

@@ -137,9 +137,13 @@ class _Binder:
                 if not proofs or any(formula.argued for formula in block.formulas):
                     self.complain(block, "a check must prove it, and all of it")
         self.used.update(relied_on)
+        # What is left must be a condition of a check that belongs to this passage.
         box = blocks[0]
         if "verdict" in box.options or box.kind == "erratum":
             relied_on += [tick for tick in self.ticks if box.label in tick.tags]
+        elif box.kind == "bound" and box.argument != "throughout":
+            later = [tick for tick in self.ticks if tick.cell > box.cell]
+            relied_on += [tick for tick in later if tick.cell == later[0].cell]
         else:
             relied_on = self.ticks
         conditions = {_key(each) for tick in relied_on for each in tick.conditions}
@@ -207,9 +211,13 @@ def _written_sides(tick: Tick) -> Iterable[Any]:
 
 @cache
 def _sides(tick: Tick) -> set[Any]:
-    """What a bare expression may be: a side of the relation, or of a definition."""
+    """What a bare expression may be: a side of the relation, or of a definition.
+
+    A bare number could be the side of any check, so it is bound by none.
+    """
     links = [tick.relation, *tick.definitions]
-    return {_canonical(side) for link in links for side in link[::2]}
+    sides = (side for link in links for side in link[::2])
+    return {_canonical(side) for side in sides if not side.is_Number}
 
 
 @cache

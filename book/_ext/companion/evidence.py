@@ -75,7 +75,7 @@ class Page:
                 title = nodes.strong("", f"Step {number}"), nodes.Text(" · ")
                 mark = link(target, step.argument)
                 places[step].insert(
-                    0, nodes.paragraph("", "", *title, mark, classes=["mark"])
+                    0, nodes.paragraph("", "", *title, mark, classes=["step-mark"])
                 )
 
     def show_evidence(self) -> None:

@@ -31,7 +31,7 @@ class ArguedDisplay(SphinxDirective):
         latex = "\n".join(self.content)
         display = nodes.math_block(latex, latex, nowrap=False, number=None)
         mark = nodes.paragraph(
-            "", "", link("evidence-marks", "argued"), classes=["mark"]
+            "", "", link("evidence-marks", "argued"), classes=["step-mark"]
         )
         return [nodes.container("", display, mark, classes=["argued"])]
 
@@ -46,7 +46,7 @@ class ArguedInline(SphinxRole):
 
 
 def setup(app: Sphinx) -> None:
-    app.add_directive("step", Passage)
+    app.add_directive("step", Passage, override=True)  # sphinx-design has one too
     app.add_directive("bound", Passage)
     app.add_directive("argued", ArguedDisplay)
     app.add_role("argued", ArguedInline())

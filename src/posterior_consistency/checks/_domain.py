@@ -77,9 +77,14 @@ class Domain:
         # Claims most often fail where a symbol is 0 or 1, or two are equal.
         for edge in map(sp.Integer, (1, 0, -1) if choices else (1,)):
             yield {x: edge if edge in own else own[0] for x, own in choices.items()}
-        pick = random.Random(0).choice
-        for _ in range(_TRIAL_POINTS if choices else 0):
-            yield {x: pick(own) for x, own in choices.items()}
+        # Then every value of every coordinate, in a scrambled order.
+        scrambled = random.Random(0).sample
+        columns = [
+            scrambled((own * _TRIAL_POINTS)[:_TRIAL_POINTS], _TRIAL_POINTS)
+            for own in choices.values()
+        ]
+        for row in dict.fromkeys(zip(*columns, strict=True)):
+            yield dict(zip(choices, row, strict=True))
 
     def where(self, point: Point) -> str:
         """The end of a message that names the point."""

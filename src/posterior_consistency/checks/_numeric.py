@@ -133,42 +133,45 @@ def illustrate(
     >>> n, p = sp.symbols("n p", positive=True)
     >>> illustrate(p / n**2, "<", 1 / n, {n: [10, 20], p: n / 2}, "half as many")
     ✓ illustrated: half as many
-      p/n**2 < 1/n for n, p > 0; p = n/2 (2 cases; n from 10 to 20)
+      p/n**2 < 1/n at n ∈ [10, 20]; p = n/2 (2 cases)
     """
     if sign not in _SIGNS:
         raise ValueError(f"sign must be one of {', '.join(_SIGNS)}, not {sign!r}")
     lhs, rhs = (expression("each side", x, decimals=True) for x in (lhs, rhs))
     require_two_sides(lhs, rhs)
     values: dict[sp.Symbol, Any] = {}
-    conditions, extent = Domain(cases, given).conditions, []
+    conditions, tried, tolerance = Domain(cases, given).conditions, [], ""
     for x, value in cases.items():
         if np.ndim(value):
             values[x] = real_array(f"cases[{x}]", value)
-            extent.append(f"{x} from {values[x].min():.3g} to {values[x].max():.3g}")
+            tried.append(_spread(x, values[x]))
         else:
             fixed = expression(f"cases[{x}]", value, decimals=True)
             values[x] = _evaluated(fixed, values)
-            conditions.append(Relation(x, "=", fixed))
-    for left, order, right in conditions:
-        if (
-            order in _ORDERS
-            and not _ORDERS[order](_evaluated(left - right, values), 0).all()
-        ):
+            tried.append(Relation(x, "=", fixed))
+    for left, order, right in (each for each in conditions if each.sign in _ORDERS):
+        if not _ORDERS[order](_evaluated(left - right, values), 0).all():
             raise ValueError(f"cases must meet {left} {order} {right}")
     a, b = np.broadcast_arrays(_evaluated(lhs, values), _evaluated(rhs, values))
     if _SIGNS[sign] in _ORDERS:
         truth = _ORDERS[_SIGNS[sign]](a, b)
     else:
         truth = np.isclose(a, b, rtol=rtol, atol=atol)
-        extent.append(_tolerance(rtol, atol) + " in the last" * (sign == "->"))
+        tolerance = _tolerance(rtol * b.any(), atol) + " in the last" * (sign == "->")
     if sign == "->":
         errors = np.abs(a - b).ravel()
         truth = np.full(a.shape, truth.flat[-1] and errors[-1] < errors[0])
     relation = Relation(lhs, _SIGNS[sign], rhs)
-    extents = "; ".join(extent)
-    _require_all(
-        truth, Tick("illustrated", claim, relation, conditions, extent=extents)
-    )
+    tick = Tick("illustrated", claim, relation, conditions, tried, extent=tolerance)
+    _require_all(truth, tick)
+
+
+def _spread(x: sp.Symbol, values: Any) -> Relation:
+    """The range of some values, to three digits."""
+    low, high = (sp.Rational(f"{end:.3g}") for end in (values.min(), values.max()))
+    if low == high:
+        return Relation(x, "=" if (values == float(low)).all() else "≈", low)
+    return Relation(x, "∈", sp.Interval(low, high))
 
 
 def _evaluated(expr: Any, values: Mapping[sp.Symbol, Any]) -> Any:

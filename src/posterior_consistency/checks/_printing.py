@@ -39,6 +39,8 @@ def _written(
     """Relations that share a sign and a right side, as in "n, p > 0"."""
 
     def side(expr: Any) -> str:
+        if isinstance(expr, sp.Interval) and expr.measure.is_finite:
+            return f"[{side(expr.start)}, {side(expr.end)}]"
         if expr.is_Rational and expr.q % 5 == 0 and 10**25 % expr.q == 0:
             return f"{Decimal(expr.p) / expr.q:f}"
         return write(expr)

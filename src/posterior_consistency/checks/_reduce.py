@@ -200,8 +200,11 @@ def _gauss_or_gamma(integrand: Any, x: sp.Symbol, low: Any) -> Any:
 
 def _by_antiderivative(integrand: Any, x: sp.Symbol, low: Any, high: Any) -> Any:
     """SymPy proposes an antiderivative, which is verified before it is used."""
-    waves = TR8(sp.expand(integrand)) if integrand.has(sp.sin, sp.cos) else integrand
-    proposal = sp.integrate(waves, x, conds="none", meijerg=False)
+    # SymPy's two general methods can run for ever; only waves need one of them.
+    wavy = integrand.has(sp.sin, sp.cos)
+    waves = TR8(sp.expand(integrand)) if wavy else integrand
+    methods = {"meijerg": False, "heurisch": None if wavy else False}
+    proposal = sp.integrate(waves, x, conds="none", **methods)
     if proposal.has(sp.Integral):
         raise UndecidedClaim(f"SymPy finds no antiderivative of {integrand}")
     primitive, anywhere = reduced(proposal, {}), {x: sp.Dummy(real=True)}

@@ -166,10 +166,11 @@ def _by_extremes(total: Any) -> Signs:
 
 def _by_discriminant(total: Any) -> Signs:
     """A quadratic in one symbol keeps its leading sign if it has no two roots."""
-    for x in sorted(total.free_symbols, key=str):
+    found = ANY
+    for x in total.free_symbols:
         if total.is_polynomial(x) and sp.degree(total, x) == 2:
             a, b, c = sp.Poly(total, x).all_coeffs()
             room = signs(sp.expand(4 * a * c - b**2))
             if signs(a) < NONZERO and room <= NONNEGATIVE:
-                return signs(a) | (room & ZERO)
-    return ANY
+                found &= signs(a) | (room & ZERO)
+    return found

@@ -106,7 +106,7 @@ def inequality(
     >>> a, b = sp.symbols("a b", positive=True)
     >>> inequality(a**2, a * b, "a square is less", given=[a < b], strict=True)
     ✓ symbolic: a square is less
-      a**2 < a*b for a, b > 0; a < b
+      a**2 < a*b for a > 0; a < b
     """
     small, large = expression("small", small), expression("large", large)
     if False in (small.is_extended_real, large.is_extended_real):

@@ -9,11 +9,14 @@ from typing import Any, Literal
 
 import sympy as sp
 from IPython.display import display
+from sympy.core.function import AppliedUndef
 
-from posterior_consistency.checks._expressions import terms_behind
+from posterior_consistency.checks._expressions import Term, terms_behind
 from posterior_consistency.checks._printing import Relation, as_latex, as_text, stored
 
 Grade = Literal["symbolic", "certified", "illustrated", "refuted"]
+
+_SHORT = 20  # operations; a longer meaning would bury the tick, and stays in the code
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,6 +27,7 @@ class Tick:
     claim: str
     relation: Relation | None = None
     conditions: Sequence[Relation] = ()
+    cases: Sequence[Relation] = ()  # the values tried, shown in place of the conditions
     code: str = ""  # in place of a relation, where only a boolean reached the check
     extent: str = ""  # how many cases, and to what tolerance
 
@@ -35,7 +39,7 @@ class Tick:
         heading = "".join("\\" * (c in string.punctuation) + c for c in self._heading())
         code = f"`` {self.code} ``" * bool(self.code)
         detail = self._detail(code, lambda group: f"${as_latex(group)}$")
-        relations = [*filter(None, [self.relation]), *self.conditions]
+        relations = [*filter(None, [self.relation]), *self.conditions, *self.cases]
         sides = sp.Tuple(*(side for each in relations for side in each[::2]))
         meanings = {term: term.opened() for term in terms_behind(sides)}
         record = {
@@ -43,7 +47,7 @@ class Tick:
             "claim": self.claim,
             "detail": detail,
             "relation": self.relation and stored(*self.relation),
-            "conditions": [stored(*each) for each in self.conditions],
+            "conditions": [stored(*each) for each in (*self.conditions, *self.cases)],
             "definitions": [stored(term, "=", to) for term, to in meanings.items()],
         }
         return {"text/markdown": f"{heading}  \n{detail}"}, {"tick": record}
@@ -52,14 +56,27 @@ class Tick:
         return f"{'✗' if self.grade == 'refuted' else '✓'} {self.grade}: {self.claim}"
 
     def _detail(self, code: str, write: Callable[[list[Relation]], str]) -> str:
-        alike = groupby(self.conditions, lambda each: each[1:])
-        conditions = "; ".join(write(list(group)) for _, group in alike)
+        def listed(word: str, relations: Sequence[Relation]) -> str:
+            alike = groupby(relations, lambda each: each[1:])
+            text = "; ".join(write(list(group)) for _, group in alike)
+            return text and f"{word} {text}"
+
         parts = [
             write([self.relation]) if self.relation else code,
-            conditions and f"for {conditions}",
+            listed("at", self.cases) or listed("for", self.conditions),
+            listed("with", list(self._short_meanings())),
             self.extent and f"({self.extent})",
         ]
         return " ".join(filter(None, parts))
+
+    def _short_meanings(self) -> Iterator[Relation]:
+        """So that a bound does not hide behind its name."""
+        sides = sp.Tuple(*self.relation[::2]) if self.relation else sp.Tuple()
+        for term in sorted(sides.atoms(Term), key=str):
+            meaning = term.opened()
+            plain = not meaning.has(AppliedUndef, sp.Derivative, sp.Integral, Term)
+            if plain and meaning not in term.args and sp.count_ops(meaning) <= _SHORT:
+                yield Relation(term, "=", meaning)
 
 
 class FalseClaim(AssertionError):
