@@ -57,6 +57,11 @@ def test_a_formula_is_bound_however_it_is_written(problems, same):
         ("For $x > 0$,", "For $x > 0$, and for $x = 7$,", "no check gives x = 7"),
         ("For $x > 0$,", "For $x > 0$, a factor $2$,", "no check gives 2"),
         ("For $x > 0$,", "For $x > 0$, a factor 2,", "put the number"),
+        ("For $x > 0$,", "For $x > 0$, Even 1.2,", "put the number"),
+        ("For $x > 0$,", "For $x > 0$, and `1.2`,", "put the number"),
+        ("For $x > 0$,", "For $x > 0$, and {glue:text}`c`,", "not in glue"),
+        ("For $x > 0$,", r"For $x \lt 0$, $x > 0$,", "no tick has the notation"),
+        ("# Chapter", "# Chapter\n\n$$\nx = 3\n$$", "cell 0, prose"),
         ("# Chapter", "# Chapter\n\n$$\nx = 5\n$$", "cell 0, prose"),
         ("```{argued}", "```{math}", "no tick has the notation"),
         ("{step} argued", "{step} checked", "a check must prove it"),
@@ -117,3 +122,14 @@ def test_only_a_chapter_not_yet_converted_may_go_without_steps(problems):
     assert "has no steps" in problems(page, tags=TAGS[:1])
     assert problems(page, tags=TAGS[:1], converted=False) == ""
     assert "no tagged check" in problems(page, tags=[], converted=False)
+
+
+def test_an_example_must_be_the_one_that_its_cell_runs(problems):
+    page = PAGE + "\n:::{bound}\nWe take $x = 3$.\n:::\n"
+    other = 'checks.illustrate(x, "<", x + 1, {x: 4}, "another")'
+    assert problems(page) == ""
+    assert "«another» takes x = 4" in problems(page, CODE + other)
+
+
+def test_a_result_cannot_borrow_the_check_of_another(problems):
+    assert "no check gives" in problems(tags=TAGS[1:])

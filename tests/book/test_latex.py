@@ -46,7 +46,18 @@ def test_chains_lists_and_intervals_become_links():
 
 @pytest.mark.parametrize(
     "latex",
-    ["y = 1", "1/2x", "x +", "(x", r"\sigma_1", r"x \ll n", "x!", r"\sqrt[3]x", ""],
+    [
+        "y = 1",
+        "1/2x",
+        "x +",
+        "(x",
+        r"\sigma_1",
+        r"x \ll n",
+        "x!",
+        "x{n+1}",
+        r"\sqrt[3]x",
+        "",
+    ],
 )
 def test_what_is_unknown_or_ambiguous_is_an_error(latex):
     with pytest.raises(Unreadable):
@@ -72,5 +83,9 @@ def test_what_sympy_prints_is_read_back(expr):
 
 
 def test_only_a_plain_name_is_not_explicit():
-    assert not any(map(is_explicit, [r"\beta_0", r"\lambda_{\max}", r"\|v\|_\infty"]))
-    assert all(map(is_explicit, [r"\sigma_0^2", "p < n", "a - b", r"a \propto b"]))
+    assert not any(
+        map(is_explicit, [r"\beta_0", r"\lambda_{\max}", r"f_{\theta_\star}"])
+    )
+    assert all(
+        map(is_explicit, [r"\sigma_0^2", "V_n/n", r"p \gt n", "a - b", r"a \propto b"])
+    )

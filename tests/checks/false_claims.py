@@ -181,6 +181,7 @@ def exceptional_limit(rng):
             ((zero * big + 1) / (zero * big + 2), 1),
             (sp.log(1 + zero * big) / sp.log(big), 1),
             (1 / big / (zero + 1 / big), 0),
+            (sp.Integral(sp.cos(a * big * u), (u, 0, 1)), 0),
         ]
     )
     if rng.random() < 0.3:

@@ -11,6 +11,7 @@ from tests.checks.false_claims import KINDS, a, k, m, n, outcome, p, u, x
 from tests.checks.limit_oracle import disagreement, sequence
 
 t, half, oo = sp.Symbol("t"), sp.S.Half, sp.oo
+MASS = checks.define("M(#1)", lambda r: sp.Integral(sp.exp(-r * x), (x, 0, oo)))
 SLIGHTLY_NEGATIVE = sp.loggamma(1 + sp.Rational(1, 10**6))
 
 
@@ -32,6 +33,12 @@ SLIGHTLY_NEGATIVE = sp.loggamma(1 + sp.Rational(1, 10**6))
         (checks.identity, (sp.Limit(1 / (1 + u * n), n, oo), 0)),
         (checks.bounded, (1 - sp.sign(p), half, {p: (0, 1)})),
         (checks.bounded, (sp.log(t), sp.log(t) + 1, {t: (-2, -1)})),
+        (checks.limit, (sp.Integral(sp.exp(-a * n * u), (u, 0, 1)), n, oo, 0)),
+        (checks.summable, (sp.Integral(sp.cos(a * n * u), (u, 0, 1)) ** 2, n)),
+        (checks.identity, (MASS(x), sp.sqrt(sp.pi) / 2)),
+        (checks.identity, (sp.Integral(abs(x), (x, -1, 1)), 0)),
+        (checks.identity, (sp.Integral(sp.cos(2 * sp.pi * k), (k, 1, 2)), 1)),
+        (checks.identity, (sp.Subs(x + sp.sign(x), x, 0), 1)),
         (checks.identity, (sp.Derivative(abs(u), u) ** 2, 1)),
         (checks.identity, (sp.Subs(sp.sin(u) / u, u, 0), 0)),
     ],

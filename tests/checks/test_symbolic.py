@@ -127,6 +127,7 @@ def test_refuted_accepts_only_a_counterexample(capsys):
         (checks.limit, (sp.Piecewise((1, x > 0), (0, True)), x, 0, 1)),
         (checks.limit, ((sp.log(6) - sp.log(2) - sp.log(3)) * n + 1, n, sp.oo, 1)),
         (checks.summable, ((-1) ** k / k, k)),
+        (checks.summable, (ZERO / n, n)),
     ],
 )
 def test_a_true_claim_that_misleads_sympy_is_not_refuted(check, arguments):
@@ -200,6 +201,8 @@ def test_powers_of_n(scale, halves):
         (checks.limit, (n, n, sp.I, 1), ValueError, "point must be real"),
         (checks.identity, (t + t, 2 * t), ValueError, "same expression"),
         (checks.identity, (checks.define("a", t), t), ValueError, "same expression"),
+        (checks.identity, (sp.Integral(x, x), x**2), ValueError, "both ends"),
+        (checks.identity, (sp.MatrixSymbol("A", 1, 1), 1), TypeError, "lhs must be"),
         (checks.inequality, (t * (t + 1), t**2 + t), ValueError, "in disguise"),
         (checks.limit, (t, n, sp.oo, t), ValueError, "same expression"),
         (checks.inequality, (0, sp.Symbol("q", prime=True)), ValueError, "assume only"),
@@ -238,6 +241,8 @@ def test_a_counterexample_must_meet_the_hypotheses():
     # The chart for n > x also reaches negative n, where the claim is false.
     with pytest.raises(UndecidedClaim):
         checks.inequality(0, n**3 + n, "true", given=[n > x])
+    with pytest.raises(UndecidedClaim):
+        checks.inequality(x, 1, "true", given=sp.Eq(sp.Symbol("y"), sp.sqrt(1 - x)))
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from IPython.core.formatters import DisplayFormatter
 
 from posterior_consistency import checks
 from posterior_consistency.checks import _symbolic
+from posterior_consistency.checks._printing import Relation, as_latex
 
 theta, n = sp.symbols("θ n", positive=True)
 k, x = sp.Symbol("k", integer=True), sp.Symbol("x", real=True)
@@ -65,3 +66,28 @@ def test_in_a_notebook_the_relation_is_typeset_and_the_label_stays_text(monkeypa
 def test_a_name_with_arguments_needs_a_function():
     with pytest.raises(TypeError, match="meaning must be a function"):
         checks.define("B(#1)", n)
+
+
+E = checks.define("E#1", lambda y: y)
+
+
+@pytest.mark.parametrize(
+    "expr, latex",
+    [
+        (E(x + 1) ** 2, r"\left(E(x + 1)\right)^{2}"),
+        (E((x + 1) ** 2), r"E \left(x + 1\right)^{2}"),
+        (E(-x), "E(- x)"),
+        (n - sp.UnevaluatedExpr(x + 1), "n - (x + 1)"),
+        (checks.define("#1^2", lambda y: y**2)(x + n), "(n + x)^2"),
+        (2 * checks.define("S+b", x), "2 (S+b)"),
+        (sp.Symbol(r"\liminf D") ** 2, r"(\liminf D)^{2}"),
+        (B(x + 1) ** 2, "B(x + 1)^{2}"),
+    ],
+)
+def test_a_name_keeps_its_meaning_inside_a_formula(expr, latex):
+    assert as_latex([Relation(expr, "<", n)]) == f"{latex} < n"
+
+
+def test_one_name_cannot_stand_for_two_things():
+    with pytest.raises(ValueError, match="two different things are named n"):
+        checks.inequality(n, checks.define("n", n + 1), "claim")

@@ -27,7 +27,8 @@ UNCONVERTED = Path(__file__).with_name("unconverted.txt").read_text().split()
 _TURNED = {">": "<", r"\ge": r"\le"}
 _SOURCES = {"cite", "cite:t", "cite:p", "ref", "doc"}
 _REFERENCE = re.compile(
-    r"\b([A-Z][a-z]+|steps?) ([A-Z]\.)?\d+(\.\d+)*((,| and| to) \d+)*|\(\d+\)|[A-Z]\d"
+    r"\b(Lemma|Theorem|Proposition|Corollary|Remark|Definition|Example|Figure|Section"
+    r"|Appendix|[Ss]tep)s? ([A-Z]\.)?\d+(\.\d+)*((,| and| to) \d+)*|\(\d+\)|\b[A-Z]\d"
 )
 
 
@@ -72,6 +73,8 @@ def _form_problems(blocks: list[Block]) -> Iterator[str]:
         words = _REFERENCE.sub("", " ".join(" ".join(block.words).split()))
         if block.kind != "prose" and (number := re.search(r".{,20}\d.{,20}", words)):
             yield f"{_place(block)}: put the number in «{number[0]}» in a formula"
+        if block.kind in (*BOXES, "step") and any("glue" in r for r in block.roles):
+            yield f"{_place(block)}: put its numbers in formulas, not in glue"
         if block.kind != "step":
             continue
         if block not in proofs:
@@ -80,6 +83,11 @@ def _form_problems(blocks: list[Block]) -> Iterator[str]:
             yield f"{_place(block)}: mark it as one of {', '.join(MARKS)}"
         if block.argument == "cited" and not block.roles & _SOURCES:
             yield f"{_place(block)}: it names no source"
+
+
+def _is_example(block: Block) -> bool:
+    """A ``bound`` passage that gives the values used by the next cell of checks."""
+    return block.kind == "bound" and block.argument != "throughout"
 
 
 def _place(block: Block) -> str:
@@ -101,9 +109,8 @@ class _Binder:
         standing = [block for block in self.blocks if block.argument == "throughout"]
         for block in self.blocks:
             if block.kind != "step":
-                uses = block.options.get("uses", "").replace(",", " ").split()
                 # A definition or assumption has no verdict, and lends its conditions.
-                lent = [by_label[label] for label in uses if label in by_label]
+                lent = [by_label[label] for label in block.links if label in by_label]
                 lent = [box for box in lent if "verdict" not in box.options]
                 self.bind_together([block, *block.steps], standing + lent)
         for tick in self.ticks:
@@ -115,61 +122,49 @@ class _Binder:
 
     def bind_together(self, blocks: list[Block], context: list[Block]) -> None:
         """Bind a box and its steps. A step may rely on all that comes before it."""
+        head = blocks[0]
+        own, available = self.ticks_of(head)
         stated = {key for block in context for key in self.stated_in(block)}
-        relied_on: list[Tick] = []
         loose: list[tuple[Block, Formula, Link, str]] = []
         for block in blocks:
             stated |= self.stated_in(block)
-            proofs = []
+            checked, proofs = block.argument == "checked", []
             for formula, link in self.links(block):
-                tick, objection = self.support(
-                    link, stated, block.argument == "checked"
-                )
-                if tick:
-                    relied_on.append(tick)
-                    proofs += [tick] * (
-                        bool(link.sign) and _key(link) == _key(tick.relation)
-                    )
-                else:
+                tick, objection = _support(link, available, stated, checked)
+                if not tick:
                     loose.append((block, formula, link, objection))
-            if block.kind == "step" and block.argument == "checked":
+                    continue
+                own.append(tick)
+                self.used.add(tick)
+                if _key(link) == _key(tick.relation):
+                    proofs.append(tick)
+            if checked:
                 self.findings.proofs[block] = list(dict.fromkeys(proofs))
                 if not proofs or any(formula.argued for formula in block.formulas):
                     self.complain(block, "a check must prove it, and all of it")
-        self.used.update(relied_on)
-        # What is left must be a condition of a check that belongs to this passage.
-        box = blocks[0]
-        if "verdict" in box.options or box.kind == "erratum":
-            relied_on += [tick for tick in self.ticks if box.label in tick.tags]
-        elif box.kind == "bound" and box.argument != "throughout":
-            later = [tick for tick in self.ticks if tick.cell > box.cell]
-            relied_on += [tick for tick in later if tick.cell == later[0].cell]
-        else:
-            relied_on = self.ticks
-        conditions = {_key(each) for tick in relied_on for each in tick.conditions}
+        # What is left must be a condition of the passage's own checks.
+        cases = [(t, case) for t in own if _is_example(head) for case in t.cases]
+        conditions = {_key(each) for tick in own for each in tick.conditions}
+        conditions |= {_key(case) for _, case in cases}
         for block, formula, link, objection in loose:
-            if _key(link) not in conditions:
+            constant = formula.display and link.sign == "=" and link.right.is_Number
+            if _key(link) not in conditions or constant:
                 self.complain(block, f"in ${_squeezed(formula)}$, {objection}")
+        fixed = {link.left for _, _, link, _ in loose if link.sign == "="}
+        for tick, case in cases:
+            if case.left in fixed and case.sign == "=" and _key(case) not in stated:
+                self.complain(head, f"«{tick.claim}» takes {_text(case)}")
 
-    def support(
-        self, link: Link, stated: set[Any], proof: bool
-    ) -> tuple[Tick | None, str]:
-        """The best tick behind a link, or why there is none."""
-        key, objection = _key(link), f"no check gives {_text(link)}"
-        if not link.sign:
-            having = (tick for tick in self.ticks if key[1] in _sides(tick))
-            return next(having, None), objection
-        same = [tick for tick in self.ticks if _key(tick.relation) == key]
-        for tick in same:
-            unstated = [each for each in tick.conditions if _key(each) not in stated]
-            unstated = [each for each in unstated if each.right != sp.Reals]
-            if tick.proves and not unstated:
-                return tick, ""
-            if tick.proves:
-                objection = f"«{tick.claim}» needs {', '.join(map(_text, unstated))}"
-        defining = (tick for tick in self.ticks if key in map(_key, tick.definitions))
-        illustrating = (tick for tick in same if not (tick.proves or proof))
-        return next(defining, None) or next(illustrating, None), objection
+    def ticks_of(self, block: Block) -> tuple[list[Tick], list[Tick]]:
+        """The ticks that belong to a passage, and all that it may draw on."""
+        if "verdict" in block.options or block.kind == "erratum":
+            labels = {block.label, *block.links}
+            own = [tick for tick in self.ticks if block.label in tick.tags]
+            return own, [tick for tick in self.ticks if labels.intersection(tick.tags)]
+        if _is_example(block):
+            later = [tick for tick in self.ticks if tick.cell > block.cell]
+            return [tick for tick in later if tick.cell == later[0].cell], self.ticks
+        return list(self.ticks), self.ticks
 
     def links(self, block: Block) -> Iterator[tuple[Formula, Link]]:
         for formula in block.formulas:
@@ -192,6 +187,30 @@ class _Binder:
         self.findings.problems.append(f"{_place(block)}: {problem}")
 
 
+def _support(
+    link: Link, ticks: list[Tick], stated: set[Any], proof: bool
+) -> tuple[Tick | None, str]:
+    """The best tick behind a link, or why there is none."""
+    key, objection = _key(link), f"no check gives {_text(link)}"
+    if not link.sign:
+        return next((tick for tick in ticks if key[1] in _sides(tick)), None), objection
+    same = [tick for tick in ticks if _key(tick.relation) == key]
+    for tick in sorted(same, key=lambda tick: not tick.proves):
+        unstated = [each for each in _needed(tick) if _key(each) not in stated]
+        if unstated:
+            objection = f"«{tick.claim}» needs {', '.join(map(_text, unstated))}"
+        elif tick.proves or not proof:
+            return tick, ""
+    return next((t for t in ticks if key in map(_key, t.definitions)), None), objection
+
+
+def _needed(tick: Tick) -> Iterator[Link]:
+    """The conditions that a page must state. An illustration's signs are incidental."""
+    for condition in tick.conditions:
+        if condition.right != sp.Reals and (tick.proves or condition.right != 0):
+            yield condition
+
+
 @cache
 def _notation(ticks: tuple[Tick, ...]) -> Notation:
     sides = sp.Tuple(*(side for tick in ticks for side in _written_sides(tick)))
@@ -205,7 +224,7 @@ def _read(notation: Notation, formula: Formula) -> list[Link]:
 
 
 def _written_sides(tick: Tick) -> Iterable[Any]:
-    links = [tick.relation, *tick.conditions, *tick.definitions]
+    links = [tick.relation, *tick.conditions, *tick.cases, *tick.definitions]
     return [side for link in links for side in link[::2]]
 
 

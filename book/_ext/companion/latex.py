@@ -19,14 +19,17 @@ SIGNS = {
     *["=", "<", ">", r"\le", r"\ge", r"\ne", r"\in"],
     *[r"\approx", r"\sim", r"\to", r"\downarrow"],
 }
-_OTHER_SIGNS = {r"\propto", r"\lesssim", r"\gtrsim", r"\neq", r"\ll", r"\gg", r"\equiv"}
 _LAYOUT = re.compile(
-    r"\{\}|\\(begin|end)\{(aligned|gathered)\}|\\qq?uad\s*\(\d+\)|\\\\|&|~|\\[,;:! ]"
+    r"\{,?\}|\\(begin|end)\{(aligned|gathered)\}|\\qq?uad\s*\(\d+\)|\\\\|&|~|\\[,;:! ]"
     r"|\\(q?quad|left|right|[bB]igg?[lrm]?|displaystyle)(?![a-zA-Z])"
 )
 _SAME = {r"\leq": r"\le", r"\geq": r"\ge", r"\tfrac": r"\frac", r"\dfrac": r"\frac"}
 _ARGUMENTS = {"_": 1, "^": 1, r"\frac": 2, r"\sqrt": 1}
 _ARGUMENTS |= dict.fromkeys([r"\hat", r"\widetilde", r"\bar", r"\mathbb"], 1)
+_LETTER = re.compile(
+    r"(\\(hat|widetilde|bar) \{ \S+ \}|\\[a-zA-Z]+|[^\W\d])"
+    r"( _ \{ \S+( _ \{ \S+ \})? \})?"
+)
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _FUNCTIONS = {
     rf"\{name}": getattr(sp, name)
@@ -82,12 +85,8 @@ def symbol(latex: str) -> sp.Symbol:
 
 
 def is_explicit(latex: str) -> bool:
-    """Whether a formula has a relation, a sign or a constant that could be wrong."""
-    text = " ".join(tokens(latex))
-    bare = re.sub(r"_ \{ [^{}]* \}", "", text).split()
-    return any(
-        t in SIGNS or t in "+-" or t.isdigit() or t in _OTHER_SIGNS for t in bare
-    )
+    """Whether a formula says more than one letter does, with its accent and index."""
+    return not _LETTER.fullmatch(" ".join(tokens(latex)))
 
 
 class Notation:
@@ -183,7 +182,8 @@ class _Reader:
             argument = self.atom() if bracketed else self.factors(until=_FUNCTIONS)
             return _FUNCTIONS[name](argument) ** exponent
         opening = self.need(*_BRACKETS, "|")
-        inner = self.sum()
+        # Braces print as nothing, so they cannot stand for brackets.
+        inner = self.atom() if opening == "{" else self.sum()
         self.need(_BRACKETS.get(opening, "|"))
         return abs(inner) if opening == "|" else inner
 

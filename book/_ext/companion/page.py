@@ -52,6 +52,12 @@ class Block:
     def label(self) -> str:
         return self.options.get("label", "")
 
+    @property
+    def links(self) -> list[str]:
+        """The results that it uses or affects."""
+        labels = self.options.get("uses") or self.options.get("affects", "")
+        return labels.replace(",", " ").split()
+
 
 @dataclass(frozen=True)
 class Tick:
@@ -65,6 +71,7 @@ class Tick:
     detail: str
     relation: Link | None
     conditions: tuple[Link, ...]
+    cases: tuple[Link, ...]
     definitions: tuple[Link, ...]
 
     @property
@@ -101,7 +108,7 @@ def _scan(text: str, block: Block, blocks: list[Block]) -> None:
                 block.roles.add(role := token.meta["name"])
                 if role in ("math", "argued"):
                     block.formulas.append(Formula(token.content, argued=role != "math"))
-            elif token.type == "text":
+            elif token.type in ("text", "code_inline"):
                 block.words.append(token.content)
             elif token.type.endswith("fence") and directive:
                 _scan_directive(*directive.groups(), token.content, block, blocks)
@@ -139,6 +146,7 @@ def read_ticks(cells: list[Any]) -> Iterator[Tick]:
                 detail=record["detail"],
                 relation=record["relation"] and _link(*record["relation"]),
                 conditions=tuple(_link(*each) for each in record["conditions"]),
+                cases=tuple(_link(*each) for each in record["cases"]),
                 definitions=tuple(_link(*each) for each in record["definitions"]),
             )
 

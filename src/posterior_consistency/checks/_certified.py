@@ -105,7 +105,7 @@ def supremum(expr: Any, domain: Box, claim: str, *, digits: int = 12) -> Supremu
     >>> t = sp.Symbol("t")
     >>> trough = supremum(-sp.sinc(t), {t: (0, sp.oo)}, "depth of sinc", digits=10)
     ✓ certified: depth of sinc = 0.2172336282
-      sup_{t} -sinc(t) ≈ 0.2172336282 for t ≥ 0
+      sup_{t}(-sinc(t)) ≈ 0.2172336282 for t ≥ 0
     >>> round(trough.at[t], 3)
     4.493
     """

@@ -51,6 +51,7 @@ class Domain:
     """
 
     def __init__(self, symbols: Iterable[sp.Symbol], given: Iterable[Any] = ()):
+        given = [given] if isinstance(given, sp.Basic) else given
         hypotheses = [_hypothesis(each) for each in given if each is not sp.true]
         sides = [unfolded(side) for each in hypotheses for side in each[::2]]
         everything = sp.Tuple(*symbols, *sides)
@@ -120,7 +121,8 @@ class Domain:
         else:
             raise ValueError(
                 f"given: one side of {small} and {large} must be a symbol that no "
-                "earlier hypothesis has used up, and that the other side is free of"
+                "earlier hypothesis has used up, and that the other side is free "
+                "of. For 0 < x < 1, make x positive and give x < 1"
             )
         strict = sign in "<>"
         slack = sp.Dummy(f"{x}+", **{"positive" if strict else "nonnegative": True})

@@ -17,10 +17,24 @@ class Term(sp.Function):
     meaning: Callable[..., Any]
 
     def opened(self) -> Any:
-        return expression(type(self).__name__, self.meaning(*self.args))
+        latex = type(self).__name__
+        value = expression(latex, self.meaning(*self.args))
+        if clash := _bound_in(value) & self.free_symbols:
+            # It is no clash if the meaning binds the argument itself, as a slope does.
+            fresh = [sp.Dummy(positive=True) for _ in self.args]
+            if clash := clash & _bound_in(self.meaning(*fresh)):
+                raise ValueError(
+                    f"{latex} binds {clash.pop()}, so no argument may hold it"
+                )
+        return value
 
     def doit(self, **hints: Any) -> Any:
         return self.opened().doit(**hints)
+
+
+def _bound_in(expr: Any) -> set[sp.Symbol]:
+    binders = expr.atoms(sp.Integral, sp.Sum, sp.Subs, sp.Derivative)
+    return {x for binder in binders for x in binder.variables}
 
 
 def define(latex: str, meaning: Any) -> Any:
@@ -82,7 +96,10 @@ def expression(
         expr = sp.sympify(value, strict=True)
     except sp.SympifyError:
         expr = None
-    if not isinstance(expr, sp.Expr) or (expr.is_Matrix and not matrix):
+    kinds = (sp.MatrixBase,) if matrix else ()
+    if not isinstance(expr, sp.Expr) or (
+        expr.is_Matrix and not isinstance(expr, kinds)
+    ):
         raise TypeError(f"{name} must be a SymPy expression, not {value!r:.60}")
     if expr.has(sp.nan, sp.zoo):
         raise ValueError(f"{name} holds NaN or a division by zero")
@@ -94,11 +111,15 @@ def expression(
 
 def require_two_sides(left: Any, right: Any) -> None:
     """Refuse a check that cannot fail: x against x, or a name against its meaning."""
-    forms = [
-        side.opened()
-        for side in (left, right)
-        if isinstance(side, Term) and all(arg.is_Symbol for arg in side.args)
+    both = sp.Tuple(left, right)
+    things = {type(term) for term in both.atoms(Term)}
+    names = [thing.__name__ for thing in things] + [
+        *{x.name for x in both.free_symbols}
     ]
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise ValueError(f"two different things are named {name}")
+    forms = [side.opened() for side in (left, right) if isinstance(side, Term)]
     if len({left, right, *forms}) < 2 + len(forms):
         raise ValueError(
             f"both sides are the same expression, {right}. If SymPy has already done "

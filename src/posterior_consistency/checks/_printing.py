@@ -25,6 +25,10 @@ _LATEX_SIGNS = {
     "↓": r"\downarrow",
     "∈": r"\in",
 }
+_OPENS = re.compile(r"([({\[|,<>=]|\\[lg]e)\s*$")
+_CLOSES = re.compile(r"\s*([)}\]|,<>=]|\\(\||mid|[lg]e))")
+_ENCLOSED = re.compile(r"\([^()]*\)|\{[^{}]*\}|\[[^\[\]]*\]|\|[^|]*\|")
+_ONE_PIECE = re.compile(r"\\?[a-zA-Z]+(_\{?#?\w+\}?)?(\([^()]*\))?")
 
 
 class Relation(NamedTuple):
@@ -64,31 +68,62 @@ def stored(left: Any, sign: str, right: Any) -> list[str]:
 
 
 def _filled(term: Term, write: Callable[[Any], str]) -> str:
-    """A name with its arguments. One that no bracket encloses may need its own."""
+    """A name with its arguments. One that the name does not enclose may need to be."""
 
     def argument(hole: re.Match[str]) -> str:
         value = term.args[int(hole[1]) - 1]
-        if hole.end() == len(hole.string) and value.is_Add:
+        before, after = hole.string[: hole.start()], hole.string[hole.end() :]
+        loose = value.is_Add or value.could_extract_minus_sign()
+        loose |= after.startswith("^") and not value.is_Atom
+        if loose and not (_OPENS.search(before) and _CLOSES.match(after)):
             return f"({write(value)})"
-        apart = (
-            hole.end() == len(hole.string) or hole.string[: hole.start()][-1:].isalpha()
-        )
-        return " " * apart + write(value)
+        return " " * (not after or before[-1:].isalpha()) + write(value)
 
     return HOLE.sub(argument, type(term).__name__)
 
 
-class _Latex(LatexPrinter):
+def _is_loose(name: str, symbol: bool) -> bool:
+    """Whether a name would come apart inside a product, as S + b would."""
+    while (bare := _ENCLOSED.sub("", name)) != name:
+        name = bare
+    return bool(re.search(r"[-+/ ]" if symbol else "[-+/]", name))
+
+
+class _Grouping:
+    """Brackets for what SymPy's printers take to be one piece."""
+
+    whole: Any = None
+
+    def doprint(self, expr: Any) -> str:
+        self.whole = expr
+        return super().doprint(expr)  # type: ignore[misc]
+
+    def grouped(self, text: str, expr: Any, loose: bool) -> str:
+        return f"({text})" if loose and expr is not self.whole else text
+
+    def _print_UnevaluatedExpr(self: Any, expr: Any) -> str:
+        (inner,) = expr.args
+        loose = inner.is_Add or inner.could_extract_minus_sign()
+        return self.grouped(self._print(inner), expr, loose)
+
+
+class _Latex(_Grouping, LatexPrinter):
     def _print_Symbol(self, symbol: Any, style: str = "plain") -> str:
         def spelled(letter: re.Match[str]) -> str:
             word = unicodedata.name(letter[0]).split()[-1].replace("LAMDA", "LAMBDA")
             return word.title() if letter[0].isupper() else word.lower()
 
-        return sp.latex(sp.Symbol(re.sub("[Γ-ω]", spelled, symbol.name)))
+        text = sp.latex(sp.Symbol(re.sub("[Γ-ω]", spelled, symbol.name)))
+        return self.grouped(text, symbol, _is_loose(symbol.name, symbol=True))
 
     _print_Dummy = _print_Symbol
 
+    def _print_Subs(self, expr: Any) -> str:
+        text = super()._print_Subs(expr)
+        return self.grouped(text, expr, expr.expr.is_Add)
+
     def _print_Function(self, expr: Any, exp: str | None = None) -> str:
+        name = type(expr).__name__
         if isinstance(expr, Sinc):
             t, k = expr.args
             primes = "'" * k if k < 4 else f"^{{({k})}}"
@@ -98,17 +133,19 @@ class _Latex(LatexPrinter):
         else:
             return super()._print_Function(expr, exp)
         if exp is None:
-            return text
-        plain = re.fullmatch(r"\\?[a-zA-Z]+(\(.*\))?", text)
-        return (text if plain else rf"\left({text}\right)") + f"^{{{exp}}}"
+            return self.grouped(text, expr, _is_loose(name, symbol=False))
+        return (
+            text if _ONE_PIECE.fullmatch(name) else rf"\left({text}\right)"
+        ) + f"^{{{exp}}}"
 
 
-class _Text(StrPrinter):
+class _Text(_Grouping, StrPrinter):
     def _print_Function(self, expr: Any) -> str:
         if isinstance(expr, Sinc):
             return "sinc" + "'" * expr.args[1] + f"({self._print(expr.args[0])})"
         if isinstance(expr, Term):
-            return _filled(expr, self._print)
+            loose = _is_loose(type(expr).__name__, symbol=False)
+            return self.grouped(_filled(expr, self._print), expr, loose)
         return super()._print_Function(expr)
 
 

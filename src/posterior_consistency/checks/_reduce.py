@@ -16,8 +16,8 @@ from posterior_consistency.checks._intervals import FUNCTIONS, ball
 from posterior_consistency.checks._limits import find_limit
 from posterior_consistency.checks._signs import (
     ALLOWED,
-    NEGATIVE,
     POSITIVE,
+    assumed_signs,
     is_zero,
     signs,
 )
@@ -57,12 +57,14 @@ def reduced(expr: Any, chart: Point) -> Any:
         return reduced(_SYNONYMS[expr.func](*expr.args), chart)
     if isinstance(expr, _KNOWN):
         return _vetted(expr.func(*(reduced(arg, chart) for arg in expr.args)))
-    if isinstance(expr, sp.Derivative) and all(x.is_Symbol for x in expr.variables):
+    if isinstance(expr, sp.Derivative) and all(
+        x.is_Symbol and order.is_Integer for x, order in expr.variable_count
+    ):
         free = {x: _like(x, chart.get(x, x)) for x in expr.variables}
         inner = reduced(expr.expr, chart | free)
         slope = inner.diff(*map(free.get, expr.variables), simplify=False)
         return reduced(slope, {new: chart.get(x, x) for x, new in free.items()})
-    if isinstance(expr, sp.Integral) and all(len(each) == 3 for each in expr.limits):
+    if isinstance(expr, sp.Integral):
         return _integral(expr, tuple(chart.items()))
     if isinstance(expr, sp.Subs | sp.Sum):
         return sp.Add(*(reduced(part, at) for part, at in _instances(expr, chart)))
@@ -119,6 +121,13 @@ def _needs(expr: Any, chart: Point, smooth: bool) -> Iterator[tuple[Any, str]]:
         yield 1 - expr.args[0] ** 2, ">" if smooth else "≥"
     elif isinstance(expr, sp.Abs) and smooth:
         yield expr.args[0], "≠"
+    elif isinstance(expr, sp.Subs):
+        # SymPy has already simplified without the values that a symbol cannot take.
+        for x, value in zip(expr.variables, expr.point, strict=True):
+            if x.is_integer and not value.is_integer:
+                raise ValueError(f"{x} is whole, and {value} may not be")
+            own = assumed_signs(x)
+            yield from ((value, sign) for sign in ALLOWED if ALLOWED[sign] == own)
 
 
 def _like(x: sp.Symbol, value: Any) -> sp.Symbol:
@@ -134,14 +143,23 @@ def _instances(expr: Any, chart: Point) -> list[tuple[Any, Point]]:
         return [(expr.expr, chart | dict(zip(expr.variables, values, strict=True)))]
     body, x, low, high = _outermost(expr, chart)
     if isinstance(expr, sp.Integral):
-        return [(body, chart | {x: _between(low, high)})]
+        return [(body, chart | {x: _fit(x, _between(low, high))})]
     if not (low.is_Integer and high.is_Integer and low <= high):
         raise UndecidedClaim(f"the checks cannot vouch for {expr}")
-    return [(body, chart | {x: k}) for k in sp.Range(low, high + 1)]
+    return [(body, chart | {x: _fit(x, k)}) for k in sp.Range(low, high + 1)]
+
+
+def _fit(x: sp.Symbol, value: Any) -> Any:
+    """Refuse a range that x cannot take."""
+    if not signs(value) <= assumed_signs(x) or (x.is_integer and not value.is_Integer):
+        raise ValueError(f"{x} is given values that go against what is assumed of it")
+    return value
 
 
 def _outermost(expr: Any, chart: Point) -> tuple[Any, Any, Any, Any]:
     *inner, (x, *ends) = expr.limits
+    if len(ends) != 2:
+        raise ValueError(f"{expr} needs both ends of its range")
     low, high = (end if abs(end) == sp.oo else reduced(end, chart) for end in ends)
     return expr.func(expr.function, *inner) if inner else expr.function, x, low, high
 
@@ -160,9 +178,11 @@ def _integral(expr: Any, chart_items: tuple[tuple[Any, Any], ...]) -> Any:
     chart = dict(chart_items)
     body, variable, low, high = _outermost(expr, chart)
     x = _like(variable, _between(low, high))
-    constant, rest = reduced(body, chart | {variable: x}).as_independent(
-        x, as_Add=False
-    )
+    integrand = reduced(body, chart | {variable: x})
+    # An inner integral's formula may have a hole that this one would not bridge.
+    if body.has(sp.Integral) and any(unmet(integrand, {x: _between(low, high)})):
+        raise UndecidedClaim(f"the checks cannot vouch for {expr}")
+    constant, rest = integrand.as_independent(x, as_Add=False)
     value = _gauss_or_gamma(rest, x, low) if high == sp.oo else None
     return constant * (
         _by_antiderivative(rest, x, low, high) if value is None else value
@@ -180,22 +200,31 @@ def _gauss_or_gamma(integrand: Any, x: sp.Symbol, low: Any) -> Any:
     if not sp.Mul(*rest).is_polynomial(x) or sp.S(s).has(x):
         return None
     terms = [(c, s + k) for (k,), c in sp.Poly(sp.Mul(*rest), x).terms()]
-    if low == -sp.oo and exponent.is_polynomial(x) and sp.degree(exponent, x) == 2:
+    whole = all(sp.S(k).is_Integer and k >= 0 for _, k in terms)
+    if (
+        low == -sp.oo
+        and whole
+        and exponent.is_polynomial(x)
+        and sp.degree(exponent, x) == 2
+    ):
         a, b, level = map(sp.factor, sp.Poly(exponent, x).all_coeffs())
-        if signs(a) == NEGATIVE and all(
-            sp.S(k).is_Integer and k >= 0 for _, k in terms
-        ):
-            tilt = sp.Dummy(real=True)
-            mass = sp.sqrt(sp.pi / -a) * sp.exp(level - tilt**2 / (4 * a))
-            return sum(c * mass.diff(tilt, k).xreplace({tilt: b}) for c, k in terms)
+        _require_convergence(integrand, -a)
+        tilt = sp.Dummy(real=True)
+        mass = sp.sqrt(sp.pi / -a) * sp.exp(level - tilt**2 / (4 * a))
+        return sum(c * mass.diff(tilt, k).xreplace({tilt: b}) for c, k in terms)
     level, varying = exponent.as_independent(x, as_Add=True)
     rate, order = sp.factor(-varying).as_coeff_exponent(x)
     if low == 0 and order.is_Rational and order and not rate.has(x):
         shapes = [(c, (k + 1) / order) for c, k in terms]
-        if all(signs(part) == POSITIVE for part in [rate, *(z for _, z in shapes)]):
-            total = sum(c * sp.gamma(shape) / rate**shape for c, shape in shapes)
-            return sp.exp(level) * total / abs(order)
+        _require_convergence(integrand, rate, *(shape for _, shape in shapes))
+        total = sum(c * sp.gamma(shape) / rate**shape for c, shape in shapes)
+        return sp.exp(level) * total / abs(order)
     return None
+
+
+def _require_convergence(integrand: Any, *parameters: Any) -> None:
+    if any(signs(parameter) != POSITIVE for parameter in parameters):
+        raise UndecidedClaim(f"the integral of {integrand} may diverge")
 
 
 def _by_antiderivative(integrand: Any, x: sp.Symbol, low: Any, high: Any) -> Any:

@@ -5,7 +5,7 @@ Each check first looks for a counterexample, and only then for a proof.
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import sympy as sp
@@ -26,6 +26,8 @@ from posterior_consistency.checks._printing import Relation
 from posterior_consistency.checks._reduce import Point, reduced, unmet
 from posterior_consistency.checks._signs import (
     ALLOWED,
+    ANY,
+    NONZERO,
     POSITIVE,
     assumed_signs,
     is_zero,
@@ -42,6 +44,7 @@ from posterior_consistency.checks._ticks import (
 _SUM = define(r"\sum_{#1}#2", lambda n, term: term)
 _TAIL_SUM = define(r"\sum_{#1\text{ large}}#2", lambda n, term: term)
 _SYMPY_FAILURES = (RuntimeError, sp.PoleError, TypeError, ValueError)
+_STRICT = {"≥": ">", "≤": "<"}  # a proof may skip the edge of a proviso
 _LIMIT_TRIALS = 3  # of the domain's points; a limit costs far more than a value
 
 
@@ -78,7 +81,7 @@ def identity(lhs: Any, rhs: Any, claim: str, *, given: Iterable[Any] = ()) -> No
         for need in (
             need for side in left + right for need in unmet(side, domain.chart)
         ):
-            proviso = Relation(need.part, "≠" if need.sign == "≠" else ">", sp.S.Zero)
+            proviso = Relation(need.part, _STRICT.get(need.sign, need.sign), sp.S.Zero)
             if proviso not in domain.conditions:
                 domain.conditions.append(proviso)
         for a, b in zip(left, right, strict=True):
@@ -171,7 +174,7 @@ def limit(
                 found = find_limit(sequence.xreplace(at), approach.far)
                 if _differ(found, target.xreplace(at)):
                     raise FalseClaim(f"the limit is {found}{domain.where(at)}")
-        approach.require_defined(expr, value)
+        approach.require_defined(sequence, expr, value)
         found = find_limit(sequence, approach.far)
         if sp.oo not in (abs(found), abs(target)):
             _require_equal(found, target, domain)
@@ -206,9 +209,10 @@ def summable(
     tick = Tick("symbolic", claim, Relation(series, "<", sp.oo), domain.conditions)
     with checking(tick):
         sequence = reduced(unfolded(term), approach.chart)
-        approach.require_defined(term, power)
+        approach.require_defined(sequence, term, power)
         if not is_bounded(far ** reduced(power, domain.chart) * sequence, far):
-            if is_bounded(1 / (far * sequence), far):
+            signed = eventual_signs(sequence, far) < NONZERO
+            if signed and is_bounded(1 / (far * sequence), far):
                 raise FalseClaim(f"the terms fall no faster than 1/{n}")
             raise UndecidedClaim(f"the terms are not O({n**-power})")
     display(tick)
@@ -231,7 +235,7 @@ class _Approach:
             raise ValueError(
                 f"given must be free of {x}; substitute into the expression"
             )
-        self._x, self._point = x, point
+        self._point = point
         self.far = sp.Dummy(x.name, positive=True)
         if abs(point) == sp.oo:
             path = side = sp.sign(point) * self.far
@@ -246,10 +250,14 @@ class _Approach:
         assumptions(x)
         self.chart = self.domain.chart | {x: path}
 
-    def require_defined(self, *parts: Any) -> None:
-        """Require the parts to be defined once the variable is near its point."""
+    def require_defined(self, sequence: Any, *parts: Any) -> None:
+        """Require the parts to be defined once the variable is near its point.
+
+        So must ``sequence``, their reduced form: a hole that is removable at each n,
+        as u = 0 is in sin(un)/u, need not be in the limit.
+        """
         sides = sp.Tuple(self._point, *map(unfolded, parts))
-        for need in unmet(sides, self.chart):
+        for need in chain(unmet(sides, self.chart), unmet(sequence, {})):
             if not eventual_signs(need.charted, self.far) <= ALLOWED[need.sign]:
                 raise UndecidedClaim(f"it needs {need.part} {need.sign} 0")
         _require_sound_input(*sides)
@@ -264,6 +272,8 @@ def _admissible(domain: Domain) -> Iterator[Point]:
             gap = reduced(unfolded(left - right), domain.chart)
             if not signs(gap) <= ALLOWED[sign]:
                 open_questions.append((gap, ALLOWED[sign]))
+    # The chart's own values must be real and finite too.
+    open_questions += [(at, ANY) for at in domain.chart.values() if not at.is_Atom]
     whole = [domain.chart[x] for x in domain.symbols if x.is_integer]
     found = False
     for point in domain.points():

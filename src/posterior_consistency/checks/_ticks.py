@@ -47,7 +47,8 @@ class Tick:
             "claim": self.claim,
             "detail": detail,
             "relation": self.relation and stored(*self.relation),
-            "conditions": [stored(*each) for each in (*self.conditions, *self.cases)],
+            "conditions": [stored(*each) for each in self.conditions],
+            "cases": [stored(*each) for each in self.cases],
             "definitions": [stored(term, "=", to) for term, to in meanings.items()],
         }
         return {"text/markdown": f"{heading}  \n{detail}"}, {"tick": record}
