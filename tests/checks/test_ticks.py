@@ -9,7 +9,7 @@ from IPython.core.formatters import DisplayFormatter
 
 from posterior_consistency import checks
 from posterior_consistency.checks import _symbolic
-from posterior_consistency.checks._printing import Relation, as_latex
+from posterior_consistency.checks._printing import Relation, as_markdown
 
 theta, n = sp.symbols("θ n", positive=True)
 k, x = sp.Symbol("k", integer=True), sp.Symbol("x", real=True)
@@ -85,7 +85,7 @@ E = checks.define("E#1", lambda y: y)
     ],
 )
 def test_a_name_keeps_its_meaning_inside_a_formula(expr, latex):
-    assert as_latex([Relation(expr, "<", n)]) == f"{latex} < n"
+    assert as_markdown([Relation(expr, "<", n)]) == f"${latex} < n$"
 
 
 def test_one_name_cannot_stand_for_two_things():

@@ -17,6 +17,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from .equivalence import canonical, link_key
 from .latex import Link, Notation, Unreadable, is_explicit
 from .page import BOXES, Block, Formula, Tick
 
@@ -24,7 +25,6 @@ MARKS = ("checked", "argued", "cited")
 # Chapters whose formulas are not yet bound, and whose steps are not yet marked.
 UNCONVERTED = Path(__file__).with_name("unconverted.txt").read_text().split()
 
-_TURNED = {">": "<", r"\ge": r"\le"}
 _SOURCES = {"cite", "cite:t", "cite:p", "ref", "doc"}
 _REFERENCE = re.compile(
     r"\b(Lemma|Theorem|Proposition|Corollary|Remark|Definition|Example|Figure|Section"
@@ -136,7 +136,7 @@ class _Binder:
                     continue
                 own.append(tick)
                 self.used.add(tick)
-                if _key(link) == _key(tick.relation):
+                if link_key(link) == link_key(tick.relation):
                     proofs.append(tick)
             if checked:
                 self.findings.proofs[block] = list(dict.fromkeys(proofs))
@@ -144,15 +144,15 @@ class _Binder:
                     self.complain(block, "a check must prove it, and all of it")
         # What is left must be a condition of the passage's own checks.
         cases = [(t, case) for t in own if _is_example(head) for case in t.cases]
-        conditions = {_key(each) for tick in own for each in tick.conditions}
-        conditions |= {_key(case) for _, case in cases}
+        conditions = {link_key(each) for tick in own for each in tick.conditions}
+        conditions |= {link_key(case) for _, case in cases}
         for block, formula, link, objection in loose:
             constant = formula.display and link.sign == "=" and link.right.is_Number
-            if _key(link) not in conditions or constant:
+            if link_key(link) not in conditions or constant:
                 self.complain(block, f"in ${_squeezed(formula)}$, {objection}")
         fixed = {link.left for _, _, link, _ in loose if link.sign == "="}
         for tick, case in cases:
-            if case.left in fixed and case.sign == "=" and _key(case) not in stated:
+            if case.left in fixed and case.sign == "=" and link_key(case) not in stated:
                 self.complain(head, f"«{tick.claim}» takes {_text(case)}")
 
     def ticks_of(self, block: Block) -> tuple[list[Tick], list[Tick]]:
@@ -180,7 +180,7 @@ class _Binder:
         keys = set()
         for formula in block.formulas:
             with suppress(Unreadable):
-                keys.update(map(_key, _read(self.notation, formula)))
+                keys.update(map(link_key, _read(self.notation, formula)))
         return keys
 
     def complain(self, block: Block, problem: str) -> None:
@@ -191,17 +191,19 @@ def _support(
     link: Link, ticks: list[Tick], stated: set[Any], proof: bool
 ) -> tuple[Tick | None, str]:
     """The best tick behind a link, or why there is none."""
-    key, objection = _key(link), f"no check gives {_text(link)}"
+    key, objection = link_key(link), f"no check gives {_text(link)}"
     if not link.sign:
         return next((tick for tick in ticks if key[1] in _sides(tick)), None), objection
-    same = [tick for tick in ticks if _key(tick.relation) == key]
+    same = [tick for tick in ticks if link_key(tick.relation) == key]
     for tick in sorted(same, key=lambda tick: not tick.proves):
-        unstated = [each for each in _needed(tick) if _key(each) not in stated]
+        unstated = [each for each in _needed(tick) if link_key(each) not in stated]
         if unstated:
             objection = f"«{tick.claim}» needs {', '.join(map(_text, unstated))}"
         elif tick.proves or not proof:
             return tick, ""
-    return next((t for t in ticks if key in map(_key, t.definitions)), None), objection
+    return next(
+        (t for t in ticks if key in map(link_key, t.definitions)), None
+    ), objection
 
 
 def _needed(tick: Tick) -> Iterator[Link]:
@@ -236,44 +238,7 @@ def _sides(tick: Tick) -> set[Any]:
     """
     links = [tick.relation, *tick.definitions]
     sides = (side for link in links for side in link[::2])
-    return {_canonical(side) for side in sides if not side.is_Number}
-
-
-@cache
-def _key(link: Link) -> tuple[Any, ...]:
-    """Equal for two links that are rearrangements of each other."""
-    left, sign, right = link
-    if sign in _TURNED:
-        left, sign, right = right, _TURNED[sign], left
-    if not sign:
-        return sign, _canonical(left)
-    both = sp.Tuple(left, right)
-    if sign not in ("=", "<", r"\le", r"\ne") or both.has(sp.oo, sp.MatrixBase):
-        return sign, _canonical(left), _canonical(right)
-    gap = _canonical(right - left)
-    if gap.is_number:  # or 1 = 1 would bind 2 = 2
-        return sign, _canonical(left), _canonical(right)
-    return sign, frozenset([gap, _canonical(-gap)]) if sign in ("=", r"\ne") else gap
-
-
-@cache
-def _canonical(expr: Any) -> Any:
-    """One form for expressions that differ only by the rules of arithmetic."""
-    if expr.is_Atom or not isinstance(expr, sp.Expr) or expr.is_Matrix:
-        return expr
-    opaque: dict[Any, Any] = {}
-
-    def polynomial(part: Any) -> Any:
-        if part.is_Add or part.is_Mul or (part.is_Pow and part.exp.is_Integer):
-            return part.func(*map(polynomial, part.args))
-        if part.is_Pow or part.is_Function:
-            part = part.func(*map(_canonical, part.args))
-        if part.is_Atom:
-            return part
-        return opaque.setdefault(part, sp.Symbol(f"[{sp.srepr(part)}]"))
-
-    found = sp.cancel(polynomial(expr))
-    return found.xreplace({symbol: part for part, symbol in opaque.items()})
+    return {canonical(side) for side in sides if not side.is_Number}
 
 
 def _text(link: Link) -> str:

@@ -1,4 +1,4 @@
-"""Write a relation as text, as LaTeX, or in a form that SymPy reads back."""
+"""Write a relation as text, as mathematics, or in a form that SymPy reads back."""
 
 import re
 import unicodedata
@@ -25,10 +25,11 @@ _LATEX_SIGNS = {
     "↓": r"\downarrow",
     "∈": r"\in",
 }
+_LONG = 60  # characters of LaTeX
 _OPENS = re.compile(r"([({\[|,<>=]|\\[lg]e)\s*$")
 _CLOSES = re.compile(r"\s*([)}\]|,<>=]|\\(\||mid|[lg]e))")
 _ENCLOSED = re.compile(r"\([^()]*\)|\{[^{}]*\}|\[[^\[\]]*\]|\|[^|]*\|")
-_ONE_PIECE = re.compile(r"\\?[a-zA-Z]+(_\{?#?\w+\}?)?(\([^()]*\))?")
+_ONE_PIECE = re.compile(r"\\?[a-zA-Z]+( \w|\{\\?\w+\})?(_\{?#?\w+\}?)?(\([^()]*\))?")
 
 
 class Relation(NamedTuple):
@@ -37,29 +38,32 @@ class Relation(NamedTuple):
     right: Any
 
 
-def _written(
-    group: list[Relation], write: Callable[[Any], str], sign: Callable[[str], str]
-) -> str:
-    """Relations that share a sign and a right side, as in "n, p > 0"."""
+def _sides(group: list[Relation], write: Callable[[Any], str]) -> tuple[str, str]:
+    """The sides of relations that share a sign and a right side, as in "n, p > 0"."""
 
     def side(expr: Any) -> str:
         if isinstance(expr, sp.Interval) and expr.measure.is_finite:
             return f"[{side(expr.start)}, {side(expr.end)}]"
+        if expr.is_Integer and re.fullmatch("10{5,}", str(expr)):
+            return write(sp.Pow(10, len(str(expr)) - 1, evaluate=False))
         if expr.is_Rational and expr.q % 5 == 0 and 10**25 % expr.q == 0:
             return f"{Decimal(expr.p) / expr.q:f}"
         return write(expr)
 
-    lefts = ", ".join(side(each.left) for each in group)
-    return f"{lefts} {sign(group[0].sign)} {side(group[0].right)}"
+    return ", ".join(side(each.left) for each in group), side(group[0].right)
 
 
 def as_text(group: list[Relation]) -> str:
-    spaced = re.sub(r"(?<=[^\W_])\\", " ", _written(group, _Text().doprint, str))
-    return spaced.replace("\\", "")
+    text = f" {group[0].sign} ".join(_sides(group, _Text().doprint))
+    return re.sub(r"(?<=[^\W_])\\", " ", text).replace("\\", "")
 
 
-def as_latex(group: list[Relation]) -> str:
-    return _written(group, _Latex().doprint, lambda sign: _LATEX_SIGNS.get(sign, sign))
+def as_markdown(group: list[Relation]) -> str:
+    left, right = _sides(group, _Latex().doprint)
+    sign = _LATEX_SIGNS.get(group[0].sign, group[0].sign)
+    # A long relation is two formulas, so that a narrow page can break between them.
+    joint = "$ $" if len(left + right) > _LONG else " "
+    return f"${left}{joint}{sign} {right}$"
 
 
 def stored(left: Any, sign: str, right: Any) -> list[str]:

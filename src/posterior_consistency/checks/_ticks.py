@@ -12,7 +12,12 @@ from IPython.display import display
 from sympy.core.function import AppliedUndef
 
 from posterior_consistency.checks._expressions import Term, terms_behind
-from posterior_consistency.checks._printing import Relation, as_latex, as_text, stored
+from posterior_consistency.checks._printing import (
+    Relation,
+    as_markdown,
+    as_text,
+    stored,
+)
 
 Grade = Literal["symbolic", "certified", "illustrated", "refuted"]
 
@@ -38,7 +43,7 @@ class Tick:
         """Markdown for Jupyter, and the record that the book's build reads."""
         heading = "".join("\\" * (c in string.punctuation) + c for c in self._heading())
         code = f"`` {self.code} ``" * bool(self.code)
-        detail = self._detail(code, lambda group: f"${as_latex(group)}$")
+        detail = self._detail(code, as_markdown)
         relations = [*filter(None, [self.relation]), *self.conditions, *self.cases]
         sides = sp.Tuple(*(side for each in relations for side in each[::2]))
         meanings = {term: term.opened() for term in terms_behind(sides)}
