@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from posterior_consistency._inputs import Floats, read_only
-from posterior_consistency.gprior._kernel import Kernel, known_g
-from posterior_consistency.gprior._priors import HyperG, Prior, ZellnerSiow
+from posterior_consistency.gprior._kernel import Kernel
+from posterior_consistency.gprior._priors import Density, Prior
 from posterior_consistency.gprior._statistics import Statistics, statistics
 
 _CHUNK = 4096  # cases at a time, so that the work stays in the processor's cache
@@ -107,32 +107,29 @@ def evidence(
 
 def evidence_from(data: Statistics, prior: Prior) -> Evidence:
     """``evidence`` for statistics that have been checked."""
-    if isinstance(prior, HyperG | ZellnerSiow):
-        log_factor, shrinkage = _integrate(data, prior)
-    else:
-        g = known_g(data, prior)
-        log_factor, shrinkage = Kernel.of(data, prior).rise(0.0, g), g / (1 + g)
+    shape = data.n.shape
+    data = Statistics(*(column.ravel() for column in data))
 
     def publish(values: Floats) -> Any:
-        shape = data.n.shape
         return read_only(values.reshape(shape)) if shape else values.item()
 
-    if isinstance(prior, ZellnerSiow):
-        log_factor += np.log(data.n.ravel() / (2 * np.pi)) / 2
-    elif isinstance(prior, HyperG):
-        if prior.c <= 2:
-            return Evidence(publish(shrinkage), None)
-        log_factor += np.log(prior.c / 2 - 1)
-    return Evidence(publish(shrinkage), publish(log_factor))
+    density = prior._density(data.n, data.p)
+    if density is None:
+        g = prior._point(data.dof, data.p, data.r2, data.w)
+        log_factor = Kernel.of(data, Density()).rise(0.0, g)  # the likelihood alone
+        return Evidence(publish(g / (1 + g)), publish(log_factor))
+    log_integral, shrinkage = _integrate(Kernel.of(data, density))
+    if density.log_constant is None:
+        return Evidence(publish(shrinkage), None)
+    return Evidence(publish(shrinkage), publish(log_integral + density.log_constant))
 
 
-def _integrate(data: Statistics, prior: Prior) -> tuple[Floats, Floats]:
-    """The log of the kernel's integral, and the mean of g / (1 + g), flattened."""
-    flat = [column.ravel() for column in data]
-    log_integral, shrinkage = np.empty((2, data.n.size))
-    for start in range(0, data.n.size, _CHUNK):
+def _integrate(kernels: Kernel) -> tuple[Floats, Floats]:
+    """The log of each kernel's integral, and the mean of g / (1 + g)."""
+    log_integral, shrinkage = np.empty((2, kernels.w.size))
+    for start in range(0, kernels.w.size, _CHUNK):
         chunk = slice(start, start + _CHUNK)
-        kernel = Kernel.of(Statistics(*(column[chunk] for column in flat)), prior)
+        kernel = kernels.take(chunk)
         mode = kernel.mode()
         step = kernel.step(mode)
         mass, moment = np.zeros((2, mode.size))

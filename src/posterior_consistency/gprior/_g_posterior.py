@@ -15,9 +15,9 @@ from posterior_consistency._inputs import (
     read_only,
     real_array,
 )
-from posterior_consistency.gprior._kernel import Kernel, known_g
+from posterior_consistency.gprior._kernel import Kernel
 from posterior_consistency.gprior._log_g import LogG
-from posterior_consistency.gprior._priors import HyperG, Prior, ZellnerSiow
+from posterior_consistency.gprior._priors import Prior
 from posterior_consistency.gprior._statistics import Statistics, statistics
 
 MAX_DRAWS = 10**8
@@ -122,9 +122,11 @@ def g_posterior(
 def g_posterior_from(data: Statistics, prior: Prior) -> GPosterior:
     """``g_posterior`` for statistics that have been checked."""
     data = Statistics(*(column.reshape(1) for column in data))
-    if not isinstance(prior, HyperG | ZellnerSiow):
-        return GPosterior(read_only(known_g(data, prior)), read_only(np.ones(1)), None)
-    log_g = LogG.of(Kernel.of(data, prior))
+    density = prior._density(data.n, data.p)
+    if density is None:
+        g = prior._point(data.dof, data.p, data.r2, data.w)
+        return GPosterior(read_only(g), read_only(np.ones(1)), None)
+    log_g = LogG.of(Kernel.of(data, density))
     return GPosterior(read_only(log_g.nodes), read_only(log_g.weights), log_g)
 
 

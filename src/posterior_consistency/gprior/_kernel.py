@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterior_consistency._inputs import Floats
-from posterior_consistency.gprior._priors import FixedG, HyperG, Prior, ZellnerSiow
+from posterior_consistency.gprior._priors import Density
 from posterior_consistency.gprior._statistics import Statistics
 
 # Past this value of log g, the density is exp(-(beta - kappa) t) to the last digit.
@@ -36,13 +36,11 @@ class Kernel:
     kappa: float
 
     @classmethod
-    def of(cls, data: Statistics, prior: Prior) -> Self:
-        """The kernel under a hyperprior; with a known g, the likelihood alone."""
-        c = prior.c if isinstance(prior, HyperG) else 0.0
+    def of(cls, data: Statistics, density: Density) -> Self:
+        """The likelihood times this density, without its constant."""
+        c, kappa, nu, _ = density
         alpha, beta = (data.dof - data.p - c) / 2, (data.p + c) / 2
-        if isinstance(prior, ZellnerSiow):
-            return cls(alpha, beta, data.n / 2, data.r2, data.w, kappa=-0.5)
-        return cls(alpha, beta, 0 * data.n, data.r2, data.w, kappa=1.0)
+        return cls(alpha, beta, nu + 0 * data.n, data.r2, data.w, kappa)
 
     def take(self, cases: Any) -> Self:
         arrays = ("alpha", "beta", "nu", "r2", "w")
@@ -78,7 +76,7 @@ class Kernel:
         u = np.where(linear > 0, constant / half, half / square)
         # That solves the hyper-g case, which has no cubic term. Otherwise it is a
         # near upper bound on the root of a convex function, where Newton is safe.
-        for _ in range(5 if self.kappa < 0 else 0):
+        for _ in range(5 if self.nu.any() else 0):
             value = ((self.nu * u + square) * u + linear) * u - constant
             u = u - value / ((3 * self.nu * u + 2 * square) * u + linear)
         return 1 / u
@@ -109,6 +107,7 @@ class Kernel:
         Each case goes right from its mode and then left, until its density has
         fallen by the factor exp(-depth).
         """
+        has_nu = self.nu.any()
         for rightward in (True, False):
             kernel, centre, cases = self, mode, np.arange(mode.size)
             stride, done = (step, 0) if rightward else (-step, 1)
@@ -118,7 +117,7 @@ class Kernel:
                 g = centre * np.exp(shift)
                 rise = kernel.rise(centre, g) if rightward else -kernel.rise(g, centre)
                 rise += kernel.kappa * shift
-                if kernel.kappa < 0:
+                if has_nu:
                     rise += kernel.nu / centre * ((g - centre) / g)
                 going = (rise[-1] > -depth) & (shift[-1] > -600)
                 # The floor keeps exp off its slow path for results that underflow.
@@ -134,10 +133,3 @@ class Kernel:
                     break
                 kernel, done = kernel.take(keep), done + width
                 centre, stride, cases = centre[keep], stride[keep], cases[keep]
-
-
-def known_g(data: Statistics, prior: Prior) -> Floats:
-    """The fixed g, or else the maximiser of the marginal likelihood."""
-    if isinstance(prior, FixedG):
-        return np.full_like(data.w, prior.g)
-    return np.maximum((data.dof - data.p) / data.p * (data.r2 / data.w) - 1, 0)

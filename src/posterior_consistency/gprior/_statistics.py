@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from posterior_consistency._inputs import Floats, real_array, real_scalar
-from posterior_consistency.gprior._priors import FixedG, HyperG, Prior, require_prior
+from posterior_consistency.gprior._priors import Prior
 
 MAX_ROWS = 1e12
 MAX_CASES = 10**7
@@ -61,7 +61,7 @@ def statistics(
             "explained, residual and b are all 0: the posterior of σ² is improper"
         )
     signal, noise = explained / unit, residual / unit + b / unit
-    if not isinstance(prior, FixedG) and (noise < 1 / MAX_RATIO).any():
+    if prior._learns_g and (noise < 1 / MAX_RATIO).any():
         raise ValueError(
             f"residual + b is 0, or under {1 / MAX_RATIO:g} of explained: an exact fit "
             "sends g to infinity. Use FixedG, or b > 0"
@@ -73,7 +73,11 @@ def degrees_of_freedom(
     n: Floats, p: Floats, prior: Prior, a: float, intercept: bool
 ) -> Floats:
     """Return N, after the checks that need the model's size but not its data."""
-    require_prior(prior)
+    if not isinstance(prior, Prior):
+        raise TypeError(
+            "prior must be FixedG(g), EmpiricalBayes(), HyperG(c) or ZellnerSiow(), "
+            f"not {prior!r:.80}"
+        )
     if not isinstance(intercept, bool | np.bool_):
         raise TypeError(f"intercept must be True or False, not {intercept!r:.60}")
     rows = n - intercept
@@ -88,10 +92,10 @@ def degrees_of_freedom(
             f"a = {a:g} with n = {n.min():.0f} makes the posterior of σ² improper, "
             f"or nearly so: n + a must be at least {1 + intercept}"
         )
-    if isinstance(prior, HyperG) and (p + prior.c <= 2).any():
+    if (density := prior._density(n, p)) and not density.has_posterior(p):
         raise ValueError(
-            f"prior has c = {prior.c:g}, and p = {p.min():.0f}: the posterior of g is "
-            "improper unless p + c > 2"
+            f"prior has c = {density.c:g}, and p = {p.min():.0f}: the posterior of g is "
+            f"improper unless p + c > {2 * density.kappa:g}"
         )
     return dof
 
