@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Seed: TypeAlias = int | np.random.Generator | None
 
+# Among objects, NumPy would turn each of these into a float without complaint.
+_NOT_REAL = (type(None), str, bytes, np.datetime64, np.timedelta64, np.complexfloating)
+
 
 def entries(value: Any) -> int:
     """How many entries ``value`` would have as an array, found without reading it."""
@@ -39,10 +42,10 @@ def real_array(
         raise ValueError(f"{name} has masked entries; drop or fill them")
     try:
         raw = np.asarray(value)
-        has_text = raw.dtype == object and any(
-            entry is None or isinstance(entry, str | bytes) for entry in raw.flat
-        )
-        if raw.dtype.kind not in "biufO" or has_text:
+        kinds = set(map(type, raw.flat)) if raw.dtype == object else ()
+        if raw.dtype.kind not in "biufO" or any(
+            issubclass(k, _NOT_REAL) for k in kinds
+        ):
             raise TypeError
         array = raw.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError):

@@ -126,6 +126,23 @@ def test_an_improper_prior_has_no_bayes_factor():
         _ = found.log_bayes_factor
 
 
+def test_a_prior_is_asked_and_never_recognised():
+    class AsHyperG(gprior.Prior):
+        def _density(self, n, p):
+            return HyperG(4)._density(n, p)
+
+    class UnitInformation(gprior.Prior):
+        def _point(self, dof, p, r2, w):
+            return dof + 1
+
+    case = 20, 3, 1, 2
+    for new, old in (AsHyperG(), HyperG(4)), (UnitInformation(), FixedG(20)):
+        for function in gprior.evidence, gprior.g_posterior:
+            assert repr(function(*case, new)) == repr(function(*case, old))
+    with pytest.raises(TypeError, match="neither a density nor a g"):
+        gprior.evidence(*case, gprior.Prior())
+
+
 def test_no_cases_give_empty_arrays():
     assert gprior.evidence([], 1, 1, 1, HyperG()).shrinkage.shape == (0,)
 

@@ -166,6 +166,17 @@ def test_the_summary_holds_the_same_numbers():
     assert "log Bayes factor 2.09201" in repr(found)
 
 
+@pytest.mark.parametrize("prior_mean", [0, 0.05])
+def test_a_collapsed_posterior_says_so(prior_mean):
+    x, y = BASE_X[:, 0], [3, 1, 4, 1, 5, 2, 2, 4]
+    assert stats.linregress(x, y).rvalue ** 2 < 1 / 7  # so F < 1, and ĝ = 0
+    found = gprior.fit(x, y, gprior.EmpiricalBayes(), prior_mean=prior_mean)
+    for text in (repr(found), repr(found.summary()), found.summary()._repr_html_()):
+        assert "ĝ = 0 has collapsed the posterior" in text
+    assert "collapsed" not in repr(gprior.fit(x, y))
+    assert "collapsed" not in repr(gprior.fit(x, BASE_Y, gprior.EmpiricalBayes()))
+
+
 def test_a_long_summary_prints_its_ends():
     found = gprior.fit(*random_regression(80, 60, 0), HyperG(2), intercept=False)
     lines = repr(found.summary()).splitlines()
@@ -183,8 +194,6 @@ def test_a_long_summary_prints_its_ends():
         (lambda f: f.sample(1, rng="seed"), TypeError, "rng must be"),
         (lambda f: f.predict([[1, 2, 3]]), ValueError, "3 columns but the fit has 2"),
         (lambda f: f.predict([[1, math.nan]]), ValueError, "is NaN"),
-        (lambda f: f.predict(FRAME.iloc[:, ::-1]), ValueError, "X is labelled"),
-        (lambda f: f.predict(FRAME.iloc[0, ::-1]), ValueError, "X is labelled"),
         (lambda f: f.predict(FRAME, noise=0.9), TypeError, "noise must be"),
     ],
 )

@@ -95,6 +95,7 @@ def evidence(
 
     Examples
     --------
+    >>> from posterior_consistency.gprior import HyperG, ZellnerSiow
     >>> evidence(500, 2, 0.9, 0.1, HyperG())
     Evidence(log_bayes_factor=562.113561, shrinkage=0.999325)
     >>> evidence(50, [1, 5, 25], 0.5, 0.5, ZellnerSiow()).log_bayes_factor.round(2)

@@ -1,14 +1,13 @@
 """From a design matrix and a response to their posterior."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from posterior_consistency._inputs import read_only, real_scalar
-from posterior_consistency.gprior._data import (
-    column_labels,
-    regression_data,
-    slope_vector,
-)
+from posterior_consistency.gprior._data import regression_data, slope_vector
 from posterior_consistency.gprior._evidence import evidence_from
 from posterior_consistency.gprior._g_posterior import g_posterior_from
 from posterior_consistency.gprior._least_squares import least_squares
@@ -19,7 +18,7 @@ from posterior_consistency.gprior._statistics import degrees_of_freedom, statist
 
 
 def fit(
-    X: ArrayLike,
+    X: ArrayLike | Mapping[Any, ArrayLike],
     y: ArrayLike,
     prior: Prior = HyperG(),  # noqa: B008 (priors are immutable)
     *,
@@ -42,9 +41,10 @@ def fit(
 
     Parameters
     ----------
-    X : array_like or DataFrame of shape (n, p)
+    X : array_like, DataFrame or dict of columns, of shape (n, p)
         The regressors, with no column of ones; a 1-D input is one column. At most
-        10,000 columns and 5e8 cells, on a scale between 1e-50 and 1e50.
+        10,000 columns and 5e8 cells, on a scale between 1e-50 and 1e50. Turn a factor
+        into dummies first, as ``pandas.get_dummies(X, drop_first=True)`` does.
     y : array_like or Series of length n
         The response. If X and y both have an index, it must be the same.
     prior : FixedG, EmpiricalBayes, HyperG or ZellnerSiow
@@ -57,8 +57,8 @@ def fit(
     Raises
     ------
     ValueError
-        If the posterior is improper, a column depends on others, y is constant or a
-        cell is not a finite number. The message says which.
+        If the posterior is improper, a column depends on others, y is constant, a
+        column is categorical or a cell is not a finite number. The message says which.
 
     Examples
     --------
@@ -76,12 +76,11 @@ def fit(
     >>> print(f"{posterior.prob_outside(0, 3, rng=0).value:.3f}")
     0.025
     """
-    design, response = regression_data(X, y)
+    design, response, labels = regression_data(X, y)
     n, p = design.shape
     # Refuse what we can before the costly step.
     dof = float(degrees_of_freedom(np.array(n), np.array(p), prior, a, intercept))
     b = real_scalar("b", b, 0, 1e120)
-    labels = column_labels(X)
     names = labels or tuple(f"x{j}" for j in range(p))
     gamma = slope_vector("prior_mean", prior_mean, p, labels)
     (ols, root, explained, residual), means, remainders = least_squares(

@@ -107,6 +107,7 @@ def g_posterior(
 
     Examples
     --------
+    >>> from posterior_consistency.gprior import ZellnerSiow
     >>> posterior = g_posterior(100, 10, 0.5, 0.5, ZellnerSiow())
     >>> posterior
     GPosterior(median 18.64, 95% in [8.47, 51.67])

@@ -95,7 +95,7 @@ def _refuse_flat_columns(
             raise ValueError(f"{label} is all zeros: drop it")
         raise ValueError(
             f"{label} is constant, and the intercept is already there: "
-            "drop the column, or pass intercept=False"
+            "drop the column, which leaves the model the same"
         )
 
 

@@ -1,7 +1,9 @@
 """The posterior of a fitted regression, and what can be asked of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -116,16 +118,22 @@ class Posterior:
         """Equal-tailed credible intervals for the slopes, as ``low, high``."""
         return self._slopes.interval(level)
 
-    def predict(self, X: ArrayLike, *, noise: bool = True) -> Marginals:
+    def predict(
+        self, X: ArrayLike | Mapping[Any, ArrayLike], *, noise: bool = True
+    ) -> Marginals:
         """The posterior predictive law at each row of ``X``.
 
         The result has ``mean``, ``sd`` and ``interval(level)``. It describes a new
         observation; with ``noise=False``, the regression function at that row.
-        A DataFrame must have the columns of the fit, in their order.
+
+        Labelled input (a DataFrame, a dict of columns, a Series, or a list of labelled
+        rows) is matched to ``names``, and its other columns are ignored. An array goes
+        by position, as does a DataFrame or Series if the fit had no labels. With
+        several slopes, a 1-D input is one row.
         """
         if not isinstance(noise, bool | np.bool_):
             raise TypeError(f"noise must be True or False, not {noise!r:.60}")
-        rows = new_rows(X, len(self.names), self._labels) - self._means[:-1]
+        rows = new_rows(X, self.names, bool(self._labels)) - self._means[:-1]
         rows -= self._remainders
         whitened = rows @ self._root
         return Marginals(
@@ -214,10 +222,14 @@ class Posterior:
 
     def _describe(self) -> str:
         factor = self._evidence._log_bayes_factor
+        collapse = (
+            "\nĝ = 0 has collapsed the posterior of the slopes onto the prior mean."
+            "\nTheir sds and intervals do not measure uncertainty; HyperG() keeps it."
+        )
         return (
             f"{self.prior}, n = {self.n:,}, p = {len(self.names):,}\n"
             f"log Bayes factor {'undefined' if factor is None else f'{factor:.6g}'}, "
-            f"shrinkage {self.shrinkage:.6g}"
+            f"shrinkage {self.shrinkage:.6g}{'' if self.g.nodes.any() else collapse}"
         )
 
     def __repr__(self) -> str:

@@ -94,8 +94,8 @@ def degrees_of_freedom(
         )
     if (density := prior._density(n, p)) and not density.has_posterior(p):
         raise ValueError(
-            f"prior has c = {density.c:g}, and p = {p.min():.0f}: the posterior of g is "
-            f"improper unless p + c > {2 * density.kappa:g}"
+            f"prior has c = {density.c:g}, and p = {p.min():.0f}: the posterior of g "
+            f"is improper unless p + c > {2 * density.kappa:g}"
         )
     return dof
 
