@@ -46,6 +46,15 @@ def outcomes(*sequences):
         (ROOT + 1, 1, sp.sqrt(ROOT), sp.log(ROOT), YES, YES),
         (sp.ceiling(n / 100), 1, 1, sp.floor(5 - 1 / n), NO, NO),
         (sp.Symbol("n") // 2, 1, Fraction(3, 2), sp.Symbol("n", real=True), YES, NO),
+        # Floats whose rounding SymPy has already combined.
+        (n / 2, 1, n**0.1 * n**0.2 / n**0.3, n, YES, NO),
+        (n / 2, n**0.3 / n**0.1 / n**0.2, 1, n, YES, NO),
+        (n / 2, 1, sp.log(n) ** (0.1 + 0.2 - 0.3), n, YES, NO),
+        (n / 2, 1, (0.1 * 3 / 0.3) ** n, n, YES, NO),
+        (5, n**10.1 / n**10, n**10.1 / n**10, n**0.1, NO, YES),
+        (n / 2, 3 * 1e-15, 3 * 1e-15, n, YES, NO),
+        (5, 1, 1, n ** math.log(2), YES, YES),
+        (5, *[n ** (math.log(2) - 4e-15)] * 2, n ** math.log(2), "undecided", YES),
         # One bad subsequence is enough.
         (n / 2, 1, 1 + EVEN * sp.log(n), n, YES, NO),
         (n / 2, 1, 1 + EVEN * sp.log(n), 1 + EVEN * n, NO, NO),
@@ -110,6 +119,13 @@ def test_power_laws_follow_their_exponents(of_p, of_d, filled, of_g):
     assert found == (YES if centre and spread else NO, NO if trapped else YES)
 
 
+@settings(max_examples=25, deadline=None)
+@given(st.lists(st.integers(1, 3000), min_size=2, max_size=4))
+def test_float_powers_that_cancel_on_paper_cancel(thousandths):
+    one = sp.prod(n ** (k / 1000) for k in thousandths) / n ** (sum(thousandths) / 1000)
+    assert outcomes(n * one / 2, one, 2 * one, one) == (NO, NO)
+
+
 def test_report_names_the_theorem_and_the_condition():
     report = diagnose(n / 2, 1, sp.sqrt(n / 2), 3 * sp.log(n))
     assert "spread" in report.fixed_g.reason and "→ 1/6" in report.fixed_g.reason
@@ -157,6 +173,9 @@ def test_default_sizes_are_those_at_which_the_model_exists():
     "sequences, error, cause",
     [
         (("n / 2", 1, 1), TypeError, "p must be a number or a SymPy"),
+        (("n/3", 1, 1), TypeError, "Import n from .* write p=n / 3"),
+        ((n / 2, 1, 1 + 0.1 * n + 0.2 * n - 0.3 * n), ValueError, "spoilt by rounding"),
+        ((n / 2, 0.1 + 0.2 - 0.3, 1), ValueError, "sup_norm .* sympy.Rational"),
         ((5, None, 1), TypeError, "sup_norm"),
         ((5, 1, [1]), TypeError, "euclidean_norm"),
         ((5, 1, 1, lambda size: size), TypeError, "g must be"),

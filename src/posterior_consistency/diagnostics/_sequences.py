@@ -17,6 +17,8 @@ _x = sp.Dummy("x", positive=True)
 LONGEST_PERIOD = 12
 _MOST_OPERATIONS = 100
 _HIGHEST_POWER = 20
+_ROUNDOFF = 1e-13  # some 30 units in the last place of a double as large as 20
+_DENOMINATOR = 10**5  # under 1 in 1000 floats is that near such a fraction by chance
 _ROUNDING = (sp.floor, sp.ceiling)
 _COSTLY = (sp.Pow, sp.exp, sp.factorial, sp.gamma, sp.binomial, sp.harmonic)
 
@@ -33,7 +35,9 @@ def sequence(name: str, value: Any) -> Expr:
         expr = None
     if not isinstance(expr, sp.Expr) or expr.is_Matrix:
         raise TypeError(
-            f"{name} must be a number or a SymPy expression in n, not {value!r:.60}"
+            f"{name} must be a number or a SymPy expression in n, not {value!r:.60}. "
+            "Import n from posterior_consistency.diagnostics.regression, and write "
+            f"{name}=n / 3 or {name}=sympy.log(n), with no quotes"
         )
     if others := sorted({str(symbol) for symbol in expr.free_symbols} - {"n"}):
         raise ValueError(f"{name} may depend on n only, not on {', '.join(others)}")
@@ -41,11 +45,36 @@ def sequence(name: str, value: Any) -> Expr:
         raise ValueError(f"{name} must be real and finite, not {expr}")
     if sp.count_ops(expr) > _MOST_OPERATIONS:
         raise ValueError(f"{name} is past the limit of {_MOST_OPERATIONS} operations")
-    fractions = {x: sp.nsimplify(x, rational=True) for x in expr.atoms(sp.Float)}
-    expr = expr.xreplace(fractions | dict.fromkeys(expr.free_symbols, n))
+    expr = _exact(name, expr.xreplace(dict.fromkeys(expr.free_symbols, n)))
     if _power(expr) > _HIGHEST_POWER:  # SymPy would try to multiply it out
         raise ValueError(f"{name} has a power past the limit of {_HIGHEST_POWER}")
     return expr
+
+
+def _exact(name: str, expr: Expr, exponent: bool = False) -> Expr:
+    """Read each float as the fraction that was meant, before arithmetic rounded it.
+
+    SymPy has already made n**0.1 * n**0.2 / n**0.3 into n**5.6e-17, which is unbounded.
+    """
+    if not expr.has(sp.Float):
+        return expr
+    if not expr.is_Float:
+        parts = enumerate(expr.args)
+        return expr.func(*(_exact(name, x, expr.is_Pow and i == 1) for i, x in parts))
+    simple = sp.Rational(expr).limit_denominator(_DENOMINATOR)
+    written = sp.nsimplify(expr, rational=True)
+    if abs(simple - expr) > _ROUNDOFF:
+        return written
+    if simple:
+        return simple
+    if written == sp.Rational(f"{expr:.5e}"):  # few digits, so small on purpose
+        return written
+    if exponent:
+        return sp.S.Zero
+    raise ValueError(
+        f"{name} holds {expr:.3g}, which may be a 0 spoilt by rounding: write its "
+        "numbers exactly, as in sympy.Rational(3, 10)"
+    )
 
 
 def _power(expr: Expr) -> Expr:
@@ -188,6 +217,12 @@ def _smooth_limit(expr: Expr) -> Expr:
     end = sp.simplify(end)
     if not (end.is_number and end.is_extended_real) or end.is_zero is None:
         raise Undecided(f"SymPy finds no limit for {expr}")
+    # Floats that stand for irrational powers may cancel, all but their last digits.
+    powers = (part.exp for part in expr.atoms(sp.Pow) if part.exp.is_Rational)
+    if (end.is_zero or end.is_infinite) and any(x.q > _DENOMINATOR for x in powers):
+        nudge = sp.Rational(1, round(1 / _ROUNDOFF)) * (1 if end.is_zero else -1)
+        if sp.gruntz(expr.subs(n, _x) * _x**nudge, _x, sp.oo) != end:
+            raise Undecided("a limit turns on a power's last digits; write it exactly")
     return end
 
 

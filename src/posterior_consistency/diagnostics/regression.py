@@ -113,7 +113,8 @@ def diagnose(p: Expr, sup_norm: Expr, euclidean_norm: Expr, g: Expr = n) -> Diag
     :math:`D` has a finite limit while :math:`d` stays away from 0.
 
     Each argument is a number or a SymPy expression in a symbol named ``n``, of at most
-    100 operations and with no constant power past 20; floats are read as fractions.
+    100 operations and with no constant power past 20; floats are read as the
+    simple fractions within 1e-13 of them, so that 0.1 + 0.2 is 3/10.
     Limits are decided for arithmetic, powers, ``exp``, ``log``, ``Abs``, ``Max``,
     ``Min``, ``floor`` and ``ceiling``, and for oscillations with a period of at most
     12. Anything else is ``"undecided"``. Only large n matters.
