@@ -161,6 +161,61 @@ def test_an_alias_is_located(case):
     assert flag.theta == pytest.approx(alias, abs=1e-3)
 
 
+NOTCHED = {
+    "normal": norm,
+    "newer style": lambda m: stats.Normal(mu=m, sigma=0.01),
+    "plain": lambda m: lambda x: phi(x - m),
+    "moving support": uniform,
+    "scale": lambda m: stats.gamma(2, scale=1 + m**2),
+    "one θ at a time": lambda m: norm(float(m)),
+    "reduces an array": lambda m: norm(np.sum(m)),
+}
+
+
+@pytest.mark.parametrize(
+    "law, alias, width, prior",
+    [
+        *((law, 30, 1, norm(0, 10)) for law in NOTCHED),
+        ("normal", -17.3, 0.1, norm(0, 10)),
+        ("normal", 61.7, 0.2, stats.cauchy()),
+        ("plain", 812, 2, uniform(-5, 1000)),
+    ],
+)
+def test_an_alias_between_the_steps_is_found(law, alias, width, prior):
+    def model(t):
+        return NOTCHED[law](t * (1 - np.exp(-(((t - alias) / width) ** 2))))
+
+    (flag,) = family.diagnose(model, 0, prior).flags
+    assert (flag.kind, flag.gap) == ("alias", "closed")
+    assert flag.theta == pytest.approx(alias, abs=0.01)
+
+
+def gapped(half):
+    return stats.rv_histogram(([1, 0, 1], [-5, -half, half, 5]), density=False)
+
+
+@pytest.mark.parametrize(
+    "model, theta, prior",
+    [
+        (norm, 0, gapped(1)),
+        (norm, 0.999, gapped(1)),
+        (norm, 0, gapped(1e-6)),
+        (norm, 0, stats.Mixture([stats.Uniform(a=a, b=a + 1) for a in (-2, 1)])),
+        (lambda t: norm(t + 5 * (t != 0)), 0, uniform()),
+    ],
+)
+def test_a_prior_with_no_mass_at_the_truth_is_refused(model, theta, prior):
+    with pytest.raises(ValueError, match="prior has no mass"):
+        family.diagnose(model, theta, prior)
+
+
+@pytest.mark.parametrize(
+    "theta, prior", [(1, gapped(1)), (-1, gapped(1)), (0, stats.dweibull(3))]
+)
+def test_a_prior_density_may_vanish_at_the_truth_or_on_one_side(theta, prior):
+    assert not family.diagnose(norm, theta, prior).flagged
+
+
 @pytest.mark.parametrize(
     "mean, theta",
     [
@@ -283,6 +338,19 @@ def test_a_few_replicates_find_the_far_peaks(prior, replicates):
         for n, radius in zip(result.sizes, radii, strict=True):
             posterior = cosine.posterior(x[:n], prior, upper=5000)
             assert posterior.mass(0, radius) == pytest.approx(0.9, abs=0.005)
+
+
+def test_a_larger_first_size_misses_no_peak():
+    prior = stats.expon(scale=1000)
+    result = family.diagnose(waves, 0, prior).concentration([35], 20, rng=0)
+    theta = np.arange(0.05, 20_000, 0.1)  # peaks are some 0.5 wide
+    for x, radius in zip(draws(20, 35), result.radius[:, 0], strict=True):
+        logs = np.log1p(np.cos(np.outer(theta, x))).sum(axis=1) - theta / 1000
+        weights = special.softmax(logs - 35 * np.log1p(np.sin(theta) / theta))
+        below, above = np.interp(
+            radius * np.array([0.99, 1.01]), theta + 0.05, weights.cumsum()
+        )
+        assert below - 0.005 < 0.9 < above + 0.005
 
 
 def test_too_many_peaks_are_refused_at_the_first_size():

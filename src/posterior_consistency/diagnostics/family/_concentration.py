@@ -24,6 +24,9 @@ _CELL_ERROR = 0.015
 _CARRIED_MASS = 1e-8
 _SCOUTED = 20, 1000  # replicates, and their size
 _MAX_NODES = 40_000
+# Tuned on the cosine model. At n = 10 a grid finds every peak of a likelihood; a grid
+# begun at n = 25 to 100 can step over one; by n = 300 the far peaks hold no mass.
+_BROAD_PEAKS, _NO_FAR_PEAKS = 10, 300
 _PRIOR_LEVELS = (np.arange(64) + 0.5) / 64
 
 
@@ -38,8 +41,7 @@ class Concentration:
     radius : ndarray
         The distance from the true θ within which 90% of the posterior lies: one row
         a replicate, one column a size. Consistency drives it to 0. It is good to about
-        1%. If the likelihood has thousands of narrow peaks and the first size is above
-        30, an occasional replicate misses one.
+        1%.
     covered, prior_outside
         The range of θ integrated over, and the prior mass that this leaves out.
     """
@@ -80,6 +82,7 @@ def simulate(
     sizes: NDArray[np.int64],
     replicates: int,
     rng: np.random.Generator,
+    oscillates: bool,
 ) -> Concentration:
     """Follow some growing samples, starting from the nodes ``seeds``."""
     prior, truth = search.prior, search.family.truth
@@ -95,7 +98,10 @@ def simulate(
     carried, radius = seeds, np.empty((replicates, len(sizes)))
     # Small samples need the most nodes and large ones cost the most at each, so a size
     # inherits only the nodes that mattered to the one before.
-    for column, n in enumerate(sizes):
+    stages = list(enumerate(sizes.tolist()))
+    if oscillates and _BROAD_PEAKS < sizes[0] < _NO_FAR_PEAKS:
+        stages.insert(0, (0, _BROAD_PEAKS))  # its radii are overwritten
+    for column, n in stages:
         samples = (scouted if n <= length else x)[:, :n]
         theta, masses = _resolve(member, prior, samples, np.union1d(seeds, carried))
         offsets = theta - truth.theta
@@ -142,7 +148,8 @@ def _resolve(
         if len(theta) + len(split) > _MAX_NODES:
             raise ValueError(
                 f"at n = {n} the likelihood has more peaks than {_MAX_NODES:,} values "
-                "of θ can follow; start sizes higher, or narrow the prior"
+                f"of θ can follow; start sizes past {max(n, _NO_FAR_PEAKS)}, or narrow "
+                "the prior"
             )
         theta = np.insert(theta, split + 1, middle[split])
         logs = np.insert(logs, split + 1, log_likelihoods(middle[split]), axis=0)

@@ -3,11 +3,12 @@
 import math
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.integrate import IntegrationWarning
+from scipy.stats import rv_continuous
 
 from posterior_consistency import oscillations
 from posterior_consistency._distribution import Distribution
@@ -22,6 +23,9 @@ _LEVELS = np.concatenate([_TAILS, [0.5], 1 - _TAILS])
 _OCTAVES = 4.0 ** np.arange(-20, 31)
 _LADDER = np.concatenate([-_OCTAVES, [0], _OCTAVES])
 _OCTILES = np.arange(1, 8) / 8
+# True cdf levels, in golden-ratio steps so that no wave has a node at all of them.
+_PROBES = np.arange(1, 13) * (math.sqrt(5) - 1) / 2 % 1
+_UNDERFLOW = 745.0  # minus the log of the least double
 _MASS_ERROR = 1e-5
 
 
@@ -54,8 +58,8 @@ class Member:
             self.low, self.high = self._law.low, self._law.high
         # SciPy's fallback for a missing quantile function nests a quadrature in a root
         # search, which is slow and fails on oscillations.
-        quantile = getattr(getattr(source, "dist", source), "_ppf", None)
-        fallback = getattr(quantile, "__qualname__", "").startswith("rv_generic")
+        kind = type(getattr(source, "dist", source))
+        fallback = getattr(kind, "_ppf", None) is rv_continuous._ppf  # not overridden
         self.has_cdf = self._law is not None and not fallback
 
     def pdf(self, x: Floats) -> Floats:
@@ -123,9 +127,35 @@ class Family:
         cdf = mesh.cdfs()[0].reshape(len(mesh.panels), -1)
         held = mesh.panels[(cdf[:, -1] > 1e-12) & (cdf[:, 0] < cdf[-1, -1] - 1e-12)]
         self._edges = np.append(held.low, held.high[-1:])
+        self._probes = np.interp(_PROBES, np.maximum.accumulate(cdf.flat), mesh.x.flat)
+        self._true_marks = self._marks(model(np.float64(theta_star)))
 
     def member(self, theta: float) -> Member:
         return Member(self._model, theta, self._support)
+
+    def misfit(self, theta: Floats, at_once: bool) -> Floats:
+        """A distance from the truth that needs no integral, and is 0 at an alias.
+
+        With ``at_once``, the model is given all the θ in one column.
+        """
+        marks = np.full((len(theta), len(self._true_marks)), np.nan)
+        if at_once:
+            marks[:] = self._marks(self._model(theta[:, None]))  # type: ignore[arg-type]
+        for i in () if at_once else range(len(theta)):
+            with suppress(ArithmeticError, ValueError):  # undefined at this θ
+                marks[i] = self._marks(self._model(theta[i]))
+        gaps = np.where(marks == self._true_marks, 0, marks - self._true_marks)
+        # Where a density vanishes, count the gap that would make it underflow.
+        gaps = np.nan_to_num(gaps, nan=_UNDERFLOW, posinf=_UNDERFLOW, neginf=_UNDERFLOW)
+        return np.log1p(gaps.clip(-1e100, 1e100) ** 2).mean(axis=1)
+
+    def _marks(self, source: Any) -> Floats:
+        """The log density at the probes, and the ends of the support if it has any."""
+        if not hasattr(source, "support"):
+            return np.log(source(self._probes) + 0 * self._probes)
+        logs = source.logpdf(self._probes)
+        ends = [np.broadcast_to(end, logs[..., :1].shape) for end in source.support()]
+        return np.concatenate([logs, *(ends / np.ptp(self._probes))], axis=-1)
 
     def compare(self, theta: float) -> Comparison:
         mesh = _mesh([self.member(theta), self.truth], self._edges)

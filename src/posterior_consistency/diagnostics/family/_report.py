@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 _FLAGS_SHOWN = 4
 _DIP = 0.25  # of the peak; a clear report mentions anything lower
+_MANY_OSCILLATIONS = 20  # tuned: past this, expect a likelihood with many peaks
+_REACHED = 1e-3  # ten times the cdf gap that the first step aims below
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -159,8 +161,9 @@ class Report:
             raise ValueError("sizes must be a list of 1 to 20 increasing whole numbers")
         replicates = count("replicates", replicates, 1, min(200, 1e6 // n[-1]))
         sizes, rng = n.astype(np.int64), generator(rng)
+        waves = bool(self.oscillations.max() > _MANY_OSCILLATIONS)
         with extremes_expected():
-            return simulate(self._search, self.theta, sizes, replicates, rng)
+            return simulate(self._search, self.theta, sizes, replicates, rng, waves)
 
 
 def diagnose(
@@ -179,6 +182,11 @@ def diagnose(
     and the prior's interquartile range. It stops sooner at some 20,000 oscillations,
     or some hundreds of jumps.
 
+    Between the steps it scans for narrow aliases, at a spacing of 0.6% of the distance
+    from the truth, or 1/500 of a normal prior's standard deviation if that is less. A
+    model that cannot broadcast an array of θ is scanned at 1/32 of that deviation, over
+    all of the prior but 2e-9.
+
     A place is flagged if the weak distance there
 
     - has come back to 1e-4 of its peak on the way out, or has never left 0;
@@ -194,7 +202,7 @@ def diagnose(
         Maps θ to a continuous ``scipy.stats`` distribution, or to a normalised density
         that accepts an array of x.
     theta_star
-        The true θ, in the support of the prior.
+        The true θ. It is refused unless the prior has mass around it.
     prior
         A continuous ``scipy.stats`` distribution for θ. The model should be valid on
         all of its support.
@@ -219,9 +227,15 @@ def diagnose(
 
     with extremes_expected():
         search = Search(Family(model, theta_star, ends), law)
+        search.require_mass_at_truth()
         sides = [search.side(law.low), search.side(law.high)]
         search.require_coverage(sides[0] + sides[1])
     flags = [flag for side in sides for flag in find_flags(side)]
+    if not flags and (gap := min(p.weak for side in sides for p in side)) > _REACHED:
+        raise ValueError(
+            f"prior has no mass near the true law: no other θ brings the cdf within "
+            f"{gap:.1g} of it. Make the model continuous at theta_star"
+        )
     flags.sort(key=lambda flag: abs(flag.theta - theta_star))
     table = read_only(np.unique([row[:4] for side in sides for row in side], axis=0))
     return Report(

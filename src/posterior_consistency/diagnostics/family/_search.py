@@ -1,11 +1,15 @@
 """Where to look: outwards from the truth, as far as the prior's support goes."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from scipy.optimize import brentq, minimize_scalar
+from scipy.optimize.elementwise import find_minimum
+from scipy.special import ndtr
 
 from posterior_consistency._distribution import Distribution
 from posterior_consistency._inputs import Floats
@@ -18,6 +22,11 @@ _DECADES_OUT = 4
 _DECADES_TO_AN_END = 6
 _PRIOR_LEVELS = (np.arange(32) + 0.5) / 32
 _DIPS = 8
+# The scan for narrow aliases. These are tuned, to cost a fraction of the rest.
+_BULK_LEVELS = ndtr(np.linspace(-6, 6, 49))  # all of the prior but 2e-9
+_CUTS, _SCALAR_CUTS = 128, 8  # of each step, with and without a model that broadcasts
+_MOST_MINIMA, _MOST_SCALAR_MINIMA = 256, 8
+_RETURN = 1e-3  # of the largest misfit so far; a lower one earns a full comparison
 
 
 @dataclass
@@ -43,10 +52,21 @@ class Search:
                 rough += 1
                 if rough == 2:
                     break
-        for refine in (self._crossings, self._dips):
+        for refine in (self._crossings, self._dips, self._scan):
             points = {point.theta: point for point in found + refine(found)}
             found = [points[theta] for theta in sorted(points, reverse=end < centre)]
         return found
+
+    def require_mass_at_truth(self) -> None:
+        """Refuse a truth in a gap of the prior. Its density may vanish at one point."""
+        centre = self.family.truth.theta
+        spread = np.fmin(np.ptp(self.prior.ppf([0.25, 0.75])), 1)
+        near = centre + 1e-9 * (abs(centre) or spread) * np.array([-1, 0, 1])
+        if np.isneginf(self.prior.logpdf(near)).all():
+            raise ValueError(
+                f"prior has no mass around theta_star = {centre:.6g}, so the posterior "
+                "cannot find it: use a prior whose density is positive there"
+            )
 
     def require_coverage(self, found: list[Comparison]) -> None:
         """Refuse a model that fails on much of the prior, other than by roughness."""
@@ -139,6 +159,45 @@ class Search:
 
         best = minimize_scalar(separation, bracket, tol=1e-8, options={"maxiter": 40})
         return seen[best.x]
+
+    def _scan(self, found: list[Comparison]) -> list[Comparison]:
+        """Aliases that leave no trace at the steps, sought by misfit on a fine grid."""
+        if len(found) < 3:
+            return []
+        steps = np.array([point.theta for point in found])
+        some = steps[:: len(steps) // 3]
+        best = None
+        with suppress(Exception):  # the model is only promised to take one θ at a time
+            together, apart = (self.family.misfit(some, way) for way in (True, False))
+            if np.allclose(together, apart, rtol=1e-6, atol=0):
+                best = self._least_misfits(steps, at_once=True)
+        if best is None:
+            best = self._least_misfits(steps, at_once=False)
+        return [point for point in map(self._compare, best) if point]
+
+    def _least_misfits(self, steps: Floats, at_once: bool) -> Floats:
+        misfit = partial(self.family.misfit, at_once=at_once)
+        knots = np.append(self.prior.ppf(_BULK_LEVELS), steps if at_once else [])
+        knots = np.unique(knots[~np.isnan(knots)].clip(steps.min(), steps.max()))
+        cuts = _CUTS if at_once else _SCALAR_CUTS
+        theta = np.linspace(knots[:-1], knots[1:], cuts, endpoint=False).T.ravel()
+        theta = np.append(theta, knots[-1:])[:: 1 if steps[0] < steps[1] else -1]
+
+        values = misfit(theta)
+        a, b, c = values[:-2], values[1:-1], values[2:]
+        # A shallower minimum is rounding noise, or is broad enough for the steps.
+        dips = 1 + np.flatnonzero((b < a) & (b <= c) & (b < 0.9999 * np.maximum(a, c)))
+        most = _MOST_MINIMA if at_once else _MOST_SCALAR_MINIMA
+        dips = np.sort(dips[np.argsort(values[dips])[:most]])
+        if not len(dips):
+            return theta[dips]
+        bracket = np.sort([theta[dips - 1], theta[dips], theta[dips + 1]], axis=0)
+        least = find_minimum(misfit, bracket, tolerances={"xrtol": 1e-13}, maxiter=40)
+        share = least.f_x / np.maximum.accumulate(values)[dips]
+        order = np.argsort(
+            np.maximum(share, 1e-12), kind="stable"
+        )  # ties go by distance
+        return least.x[order][share[order] < _RETURN][:_DIPS]
 
 
 def _may_lead_to_alias(point: Comparison) -> bool:
