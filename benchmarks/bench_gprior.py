@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy import integrate, optimize, stats
+from scipy import integrate, optimize, special, stats
 
 from benchmarks.harness import Row, best_time
 from posterior_consistency import gprior
@@ -202,43 +202,121 @@ def ill_conditioned_row():
     )
 
 
+class ByHand:
+    """The same posterior in NumPy and SciPy. All that can be stored is, untimed."""
+
+    def __init__(self, X, y, prior):
+        self.n, p = X.shape
+        self.x_mean, self.y_mean, self.dof = X.mean(axis=0), y.mean(), self.n - 1
+        X, y = X - self.x_mean, y - self.y_mean
+        covariance = np.linalg.inv(X.T @ X)
+        self.factor, self.diagonal = np.linalg.cholesky(covariance), np.diag(covariance)
+        self.ols = covariance @ (X.T @ y)
+        self.total, self.r2 = y @ y, y @ X @ self.ols / (y @ y)
+        log_height = log_integrand(self.n, p, self.r2, prior)
+        t = np.arange(-10, 30, 0.001)
+        self.t = t[log_height(t) > log_height(t).max() - 20]
+        self.cdf = special.softmax(log_height(self.t)).cumsum()
+        nodes = np.linspace(self.t[0], self.t[-1], 30)
+        self.shrinkage, self.weights = (
+            special.expit(nodes),
+            special.softmax(log_height(nodes)),
+        )
+        self.spread = self.total * (1 - self.shrinkage * self.r2) / self.dof
+
+    def sample(self, size):
+        random = np.random.default_rng(0)
+        g = np.exp(np.interp(random.random(size), self.cdf, self.t))
+        shrinkage = g / (1 + g)
+        sigma2 = (
+            self.total * (1 - shrinkage * self.r2) / random.chisquare(self.dof, size)
+        )
+        coef = random.standard_normal((size, len(self.ols))) @ self.factor.T
+        coef *= np.sqrt(shrinkage * sigma2)[:, None]
+        coef += shrinkage[:, None] * self.ols
+        return coef, sigma2, g
+
+    def slopes(self):
+        """The centre and scale of each slope's t law, at each node in g."""
+        variance = np.outer(self.diagonal, self.shrinkage * self.spread)
+        return np.outer(self.ols, self.shrinkage), np.sqrt(variance)
+
+    def predictions(self, rows, noise=1):
+        rows = rows - self.x_mean
+        leverage = ((rows @ self.factor) ** 2).sum(axis=1)
+        variance = (
+            np.outer(leverage, self.shrinkage) + 1 / self.n + noise
+        ) * self.spread
+        return self.y_mean + np.outer(rows @ self.ols, self.shrinkage), np.sqrt(
+            variance
+        )
+
+    def moments(self, centre, scale):
+        mean, inflation = centre @ self.weights, self.dof / (self.dof - 2)
+        variance = inflation * scale**2 + (centre - mean[:, None]) ** 2
+        return mean, np.sqrt(variance @ self.weights)
+
+    def rough_interval(self, centre, scale):
+        """From the one t law that has the right mean and standard deviation."""
+        mean, sd = self.moments(centre, scale)
+        half = special.stdtrit(self.dof, 0.975) * math.sqrt(1 - 2 / self.dof) * sd
+        return np.array([mean - half, mean + half])
+
+    def interval(self, centre, scale):
+        """Two Newton steps from there, on the cdf of the mixture."""
+        ends, dof = self.rough_interval(centre, scale), self.dof
+        peak = self.weights / (math.sqrt(dof) * special.beta(0.5, dof / 2))
+        for _ in range(2):
+            z = (ends[..., None] - centre) / scale
+            excess = special.stdtr(dof, z) @ self.weights - [[0.025], [0.975]]
+            ends -= excess / ((1 + z**2 / dof) ** (-(dof + 1) / 2) / scale @ peak)
+        return ends
+
+    def summary(self):
+        origin = self.predictions(np.zeros((1, len(self.ols))), noise=0)
+        laws = [np.vstack(pair) for pair in zip(origin, self.slopes(), strict=True)]
+        return np.vstack([*self.moments(*laws), self.interval(*laws)])
+
+
 def summary_rows(n, p):
-    """Draws, intervals and predictions, beside simulation with SciPy."""
+    """Draws, intervals and predictions, beside a posterior written by hand."""
     X, y = regression(n, p)
-    posterior, size = gprior.fit(X, y), f"p = {p}"
-    covariance = np.linalg.inv((X - X.mean(axis=0)).T @ (X - X.mean(axis=0)))
-
-    def peer_draws(count):
-        return stats.multivariate_t(posterior.coef, covariance, n - 1).rvs(count, 0)
-
+    posterior, peer = gprior.fit(X, y), ByHand(X, y, gprior.HyperG())
+    gap = np.abs(peer.sample(10_000)[0].std(axis=0) / posterior.coef_sd - 1).max()
     for count in (1, 10_000):
         yield Row(
-            f"sample, {count:,} of (β, σ², g), {size}",
+            f"sample, {count:,} of (β, σ², g), p = {p}",
             quick_time(partial(posterior.sample, count, rng=0)),
-            "scipy multivariate_t.rvs",
-            quick_time(partial(peer_draws, count)),
-            note="peer draws β alone, at a fixed g",
+            "NumPy, stored factor and cdf of g",
+            quick_time(partial(peer.sample, count)),
+            note=f"the sds of 10,000 peer draws are within {gap:.0%}",
         )
-    jobs = {
-        f"predict with intervals, one row, {size}": (
-            lambda: posterior.predict(X[0]).interval(),
-            X[:1],
-        ),
-        f"summary, {size}": (posterior.summary, np.eye(p)),
-        f"interval, {size}": (posterior.interval, np.eye(p)),
-        f"predict with intervals, 400 rows, {size}": (
-            lambda: posterior.predict(X[:400]).interval(),
-            X[:400],
-        ),
-    }
-    for job, (ours, points) in jobs.items():
 
-        def peer(points=points):
-            return np.quantile(points @ peer_draws(10_000).T, [0.025, 0.975], axis=1)
+    def row(job, ours, theirs, name="Newton, stored factor and grid in g"):
+        low, high = ends = np.array(ours())[-2:]
+        gap = (np.abs(theirs()[-2:] - ends) / (high - low)).max()
+        note = f"ends agree to {gap:.0e} of the width"
+        return Row(
+            f"{job}, p = {p}", quick_time(ours), name, quick_time(theirs), note=note
+        )
 
-        note = "quadrature; the peer's ends have a standard error of 0.03 sd"
-        baseline = "quantiles of 10,000 scipy draws"
-        yield Row(job, quick_time(ours), baseline, quick_time(peer), note=note)
+    def summary():
+        return np.transpose([line[1:] for line in posterior.summary().rows])
+
+    yield row("summary", summary, peer.summary)
+    yield row("interval", posterior.interval, lambda: peer.interval(*peer.slopes()))
+    yield row(
+        "interval",
+        posterior.interval,
+        lambda: peer.rough_interval(*peer.slopes()),
+        "one t law with the right mean and sd",
+    )
+    for label, new in (("one row", X[:1]), ("400 rows", X[:400])):
+        yield row(
+            f"predict with intervals, {label}",
+            lambda new=new: posterior.predict(new).interval(),
+            lambda new=new: peer.interval(*peer.predictions(new)),
+        )
 
 
 def prob_outside_rows(p, counts, neighbours=0):
@@ -293,15 +371,19 @@ def box_peers(correlation, dof, half):
 
 def mixed_prob_outside_rows():
     for name, prior in HYPERPRIORS.items():
-        posterior = gprior.fit(*regression(442, 10), prior)
+        data = regression(442, 10)
+        posterior, by_hand = gprior.fit(*data, prior), ByHand(*data, prior)
         eps = 3 * posterior.coef_sd.max()
         ours = partial(posterior.prob_outside, posterior.coef, eps, rng=0)
 
-        def peer(posterior=posterior, eps=eps):
-            errors = posterior.sample(10**6, rng=0).coef - posterior.coef
+        def peer(by_hand=by_hand, centre=posterior.coef, eps=eps):
+            errors = by_hand.sample(10**6)[0] - centre
             return np.mean(np.abs(errors).max(axis=1) > eps)
 
         share = peer()
         note = f"{ours()!r}; peer {share:.4g} ± {math.sqrt(share / 1e6):.1g}"
-        job, baseline = f"prob_outside, {name}, p = 10", "share of a million draws"
+        job, baseline = (
+            f"prob_outside, {name}, p = 10",
+            "share of a million NumPy draws",
+        )
         yield Row(job, quick_time(ours), baseline, quick_time(peer), note=note)
