@@ -30,8 +30,12 @@ class Distribution:
             raise ValueError(f"{name} must be one distribution, not an array of them")
         if not low < high:
             raise ValueError(f"{name} has invalid parameters")
-        if any(kind.__name__ == "DiscreteDistribution" for kind in type(source).mro()):
-            raise TypeError(f"{name} must be a continuous distribution, not discrete")
+        if hasattr(source, "pmf"):  # in the newer style, both kinds have a pdf too
+            logs = self.logpdf(np.clip(0, low, high - 1) + np.array([0, 0.5, 1]))
+            if logs[1] == -np.inf and logs[0] == logs[2] == np.inf:
+                raise TypeError(
+                    f"{name} must be a continuous distribution, not discrete"
+                )
         self.low, self.high = float(low), float(high)
 
     def logpdf(self, x: ArrayLike) -> Floats:
