@@ -189,7 +189,7 @@ def posterior_rows() -> Iterator[Row]:
         (1000, 3, "exponential", exponential, 300),
         (10_000, 3, "exponential", exponential, 300),
         (100_000, 3, "exponential", exponential, 10),
-        (10, 3, "half-Cauchy", half_cauchy, 16_384),
+        (100, 3, "half-Cauchy", half_cauchy, 16_384),
         (200, 3, "half-Cauchy", half_cauchy, 16_384),
         (200, 20_000, "θ = 20,000", half_cauchy, 20_064),
     ]:
@@ -201,7 +201,7 @@ def posterior_rows() -> Iterator[Row]:
         (post, memory), start = with_memory(ours), time.perf_counter()
         grid = theirs()
         seconds = time.perf_counter() - start  # a slow grid is run only once
-        gap = post.log_evidence + math.log1p(-post.mass_outside) - grid.log_evidence
+        gap = post.log_evidence - grid.log_evidence
         yield Row(
             f"posterior, n = {n}, {name}",
             quick(ours),

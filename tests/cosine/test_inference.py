@@ -1,5 +1,3 @@
-from itertools import product
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,7 +10,7 @@ from posterior_consistency import cosine
 from posterior_consistency.cosine import _bounds
 from tests.cosine.oracles import REFERENCE, BruteForce, LogTail, direct_log_likelihood
 
-INF = np.inf
+INF, HALF_CAUCHY = np.inf, stats.halfcauchy()
 
 
 def assert_agree(post, truth, rtol=1e-9):
@@ -138,7 +136,7 @@ def test_a_truth_far_in_the_tail_is_found(theta, n, prior):
     assert post.log_evidence == pytest.approx(truth.log_evidence, rel=0, abs=1e-8)
 
 
-@pytest.mark.parametrize(("n", "decimals"), [(50, 20), (1000, 5)])
+@pytest.mark.parametrize(("n", "decimals"), [(100, 20), (1000, 5)])
 def test_a_far_peak_is_weighed_against_the_uniform_fit(n, decimals):
     x, prior = cosine.sample(30_000, n, rng=1).round(decimals), stats.halfcauchy()
     post = cosine.posterior(x, prior)
@@ -154,12 +152,152 @@ def test_a_far_wave_that_rounding_has_damped_is_found():
     assert cosine.posterior(x, stats.halfcauchy()).mass(44_998, 45_002) > 0.99
 
 
-def test_uniform_data_leave_the_range_alone_and_the_result_says_what_is_unknown():
-    post = cosine.posterior(cosine.sample(0, 500, rng=0), stats.halfcauchy())
-    assert post.upper == 2**14
-    assert "do not rule out" in repr(post)
-    wave = cosine.posterior(cosine.sample(9, 500, rng=0), stats.halfcauchy())
-    assert "do not rule out" not in repr(wave)
+@pytest.mark.parametrize(
+    ("theta", "n", "prior"),
+    [
+        (2e7, 300, stats.uniform(0, 3e7)),
+        (2e7, 100, stats.norm(2e7, 3e5)),
+        (5e8, 1000, stats.loguniform(1, 1e9)),
+        # These two samples cannot be told apart within the range.
+        (0, 1000, stats.halfcauchy()),
+        (2e7, 1000, stats.halfcauchy()),
+        (3, 4, stats.halfcauchy()),
+        (3, 2000, stats.pareto(1, scale=50)),
+        (0, 5000, LogTail(a=0)(0.25)),
+    ],
+)
+def test_a_tail_that_could_matter_is_refused_before_a_long_search(
+    theta, n, prior, monkeypatch
+):
+    steps, screen = [], _bounds.screen
+    monkeypatch.setattr(_bounds, "screen", lambda *a: steps.append(a[2]) or screen(*a))
+    with pytest.raises(ValueError, match=r"prior's tail .* upper="):
+        cosine.posterior(cosine.sample(theta, n, rng=0), prior)
+    assert sum(steps) * _bounds.SCREEN_STEP < 20_000
+
+
+@pytest.mark.parametrize(("theta", "prior"), [(0, stats.lomax(3)), (20, HALF_CAUCHY)])
+def test_a_mass_that_the_tail_could_outweigh_is_refused(theta, prior):
+    x = cosine.sample(theta, 1000, rng=0)
+    post, truth = cosine.posterior(x, prior), BruteForce(x, prior, np.arange(801) / 32)
+    assert post.log_evidence == pytest.approx(truth.log_evidence, rel=0, abs=1e-8)
+    assert_allclose(post.mass(theta + 0.25, INF), 1 - post.mass(0, theta + 0.25), 1e-6)
+    assert post.log_mass(23, 25) == pytest.approx(truth.log_mass(23, 25), abs=1e-8)
+    for low in 23, 1e5, 1e12:
+        with pytest.raises(ValueError, match=r"this mass may depend .* upper="):
+            post.log_mass(low, INF)
+
+
+@pytest.mark.parametrize(("theta", "n"), [(20, 30), (3, 50)])
+def test_the_stated_accuracy_holds_on_barely_clear_data(theta, n):
+    x = cosine.sample(theta, n, rng=0)
+    post = cosine.posterior(x, HALF_CAUCHY)
+    truth = BruteForce(x, HALF_CAUCHY, np.arange(0, 2 * post.upper, 2))
+    assert 0 < post.mass_outside <= 1e-6
+    assert post.log_evidence == pytest.approx(truth.log_evidence, rel=0, abs=1e-6)
+
+
+def test_a_mean_or_a_quantile_that_rests_on_the_tail_is_refused():
+    post = cosine.posterior([], stats.lomax(1.88))
+    assert_allclose(post.mass_outside, stats.lomax(1.88).sf(post.upper), rtol=1e-7)
+    assert_allclose(post.quantile(0.999), stats.lomax(1.88).ppf(0.999), rtol=1e-4)
+    with pytest.raises(ValueError, match=r"the mean may depend .* upper="):
+        post.mean()
+    with pytest.raises(ValueError, match=r"quantile .* upper="):
+        post.quantile(1 - 1e-9)
+
+
+@pytest.mark.parametrize(
+    ("theta", "n", "prior"),
+    [(0, 1000, HALF_CAUCHY), (3, 4, LogTail(a=0)(0.5)), (3, 30, stats.norm(2e7, 3e5))],
+)
+def test_upper_conditions_on_the_range(theta, n, prior):
+    x = cosine.sample(theta, n, rng=0)
+    post = cosine.posterior(x, prior, upper=12)
+    truth = BruteForce(x, prior, np.linspace(0, 12, 1201))
+    assert_agree(post, truth)
+    assert post.log_mass(3, INF) == pytest.approx(truth.log_mass(3, 12), abs=1e-8)
+    assert post.mass(12, INF) == post.density(12.5) == post.mass_outside == 0
+    assert post.quantile(1) == 12
+    assert "by conditioning" in repr(post)
+
+
+@pytest.mark.parametrize(
+    ("theta", "n", "weight", "spike"),
+    [
+        (333.3, 100, 3e-11, stats.Normal(mu=333.3, sigma=0.1)),
+        (333.3, 500, 1e-40, stats.Normal(mu=333.3, sigma=1e-5)),
+        (333.3, 500, 1e-40, stats.Uniform(a=333.3, b=333.3001)),
+        (5e5, 150, 3e-11, stats.Normal(mu=5e5, sigma=0.001)),
+    ],
+)
+def test_a_light_spike_of_a_mixture_is_found(theta, n, weight, spike):
+    x = cosine.sample(theta, n, rng=0)
+    prior = stats.Mixture(
+        [stats.Uniform(a=0, b=50), spike], weights=[1 - weight, weight]
+    )
+    around = np.linspace(spike.icdf(1e-30), spike.iccdf(1e-30), 60)
+    truth = BruteForce(x, prior, np.append(np.linspace(0, 50, 400), around))
+    assert truth.mean == pytest.approx(theta, abs=1)
+    assert_agree(cosine.posterior(x, prior), truth, rtol=1e-8)
+
+
+def test_a_wave_at_a_spike_past_the_limit_is_refused():
+    parts = [stats.Uniform(a=0, b=50), stats.Normal(mu=2e7, sigma=0.01)]
+    prior = stats.Mixture(parts, weights=[1 - 3e-11, 3e-11])
+    with pytest.raises(ValueError, match="upper="):
+        cosine.posterior(cosine.sample(2e7, 150, rng=0), prior)
+
+
+def test_a_light_spike_that_only_the_cdf_shows_is_found():
+    class Spiked(stats.rv_continuous):
+        def _pdf(self, t):
+            return (1 - 3e-11) * np.exp(-t) + 3e-11 * stats.norm.pdf(t, 333.3, 0.001)
+
+        def _cdf(self, t):
+            return (3e-11 - 1) * np.expm1(-t) + 3e-11 * stats.norm.cdf(t, 333.3, 0.001)
+
+    x, prior = cosine.sample(333.3, 300, rng=0), Spiked(a=0)
+    truth = BruteForce(x, prior, np.linspace(333.29, 333.31, 40))
+    assert_agree(cosine.posterior(x, prior), truth, rtol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("theta", "n", "counts", "edges"),
+    [
+        (20, 30, [1, 0, 5, 0, 1], [0, 5, 19, 19.001, 30, 40]),
+        (20, 300, [1, 0, 1e-12, 0, 1], [0, 5, 20.1, 20.101, 30, 40]),
+        # A flat density, but for mass moved from a narrow gap to a narrow spike.
+        (20, 30, [19, 0, 1.299, 0.002, 19.699], [0, 19, 19.001, 20.3, 20.301, 40]),
+        (20, 30, np.arange(3000) % 7, np.linspace(0, 30, 3001)),
+    ],
+    ids=["spike", "light", "cancelling", "many"],
+)
+def test_each_bin_of_a_histogram_gets_its_mass(theta, n, counts, edges):
+    x = cosine.sample(theta, n, rng=0)
+    prior = stats.rv_histogram((counts, edges), density=False)
+    post = cosine.posterior(x, prior)
+    truth = BruteForce(x, prior, np.append(edges, np.arange(0, edges[-1], 0.125)))
+    assert_agree(post, truth)
+    for span in (0, edges[3]), (edges[3], INF), edges[1:3], edges[2:4]:
+        assert_allclose(post.mass(*span), np.exp(truth.log_mass(*span)), rtol=1e-9)
+
+
+@pytest.mark.parametrize(("mu", "sigma"), [(20, 0.01), (20, 1e-5), (777, 0.01)])
+def test_a_narrow_prior_whose_cdf_is_a_failing_quadrature(mu, sigma):
+    x = cosine.sample(20, 30, rng=0)
+    prior = stats.truncate(stats.Normal(mu=mu, sigma=sigma), lb=0)
+    truth = BruteForce(x, stats.norm(mu, sigma), mu + sigma * np.arange(-12, 13))
+    assert_agree(cosine.posterior(x, prior), truth, rtol=1e-8)
+
+
+def test_a_spike_that_neither_density_nor_cdf_reveals_is_refused():
+    class Hidden(stats.rv_continuous):
+        def _pdf(self, t):
+            return (1 - 1e-6) / 10 + 1e-6 * stats.norm.pdf(t, 3.3, 1e-7)
+
+    with pytest.raises(ValueError, match="spike that its cdf does not show"):
+        cosine.posterior([0.123456789], Hidden(a=0, b=10))
 
 
 def test_a_long_range_that_nothing_fits_is_refused_early(monkeypatch):
@@ -190,57 +328,11 @@ def test_the_stated_bound_covers_the_mass_outside():
     "prior", [stats.halfcauchy(), stats.pareto(1), stats.lomax(0.3), LogTail(a=0)(0.5)]
 )
 def test_a_prior_with_no_mean_gives_a_posterior_with_none(prior):
-    for n in (0, 5, 3000):
-        post = cosine.posterior(cosine.sample(3, n, rng=0), prior, upper=2000)
-        assert post.mean() == INF
-        assert post.prior_outside == pytest.approx(1 - prior.cdf(2000), rel=1e-9)
-        assert post.mass(0, INF) == pytest.approx(1, abs=1e-12)
+    post = cosine.posterior(cosine.sample(3, 3000, rng=0), prior)
+    assert post.mean() == INF
+    assert post.prior_outside == pytest.approx(1 - prior.cdf(post.upper), rel=1e-9)
+    assert post.mass(0, INF) == pytest.approx(1, abs=1e-12)
     assert post.mass(2.5, 3.5) == pytest.approx(1, abs=1e-12)
-
-
-@pytest.mark.parametrize("prior", [stats.halfcauchy(), LogTail(a=0)(0.5)])
-def test_for_small_n_the_long_run_mean_stands_in_well_for_the_likelihood(prior):
-    x = cosine.sample(3, 4, rng=0)
-    short, long = (cosine.posterior(x, prior, upper=t) for t in (2e4, 1e5))
-    # The product of the 1 + cos(theta x) is 1 plus waves of frequency s . x, and under
-    # a falling prior a wave beyond T integrates to at most 2 pi(T) / frequency.
-    signs = np.array([s for s in product((-1, 0, 1), repeat=4) if any(s)])
-    waves = 0.5 ** np.abs(signs).sum(axis=1) @ (2 / np.abs(signs @ x))
-    error = abs(np.exp(short.log_evidence) - np.exp(long.log_evidence))
-    far = short.mass_outside * np.exp(short.log_evidence)
-    assert error < waves * prior.pdf(2e4) < far / 10
-
-
-def test_the_mean_counts_the_mass_outside():
-    x, prior = cosine.sample(3, 4, rng=0), stats.lomax(1.2)
-    near = BruteForce(x, prior, np.arange(401) / 4)
-    evidence, far = np.exp(near.log_evidence), prior.sf(100)
-    far_moment = far * (100 + 101 / 0.2)  # of the prior, where the likelihood is 1
-    expected = (evidence * near.mean + far_moment) / (evidence + far)
-    assert_allclose(cosine.posterior(x, prior, upper=100).mean(), expected, rtol=1e-9)
-
-
-def test_rounding_brings_the_horizon_in_to_root_n_over_the_step():
-    x, prior = cosine.sample(0, 400, rng=0).round(2), stats.halfcauchy()
-    post = cosine.posterior(x, prior, upper=1000)
-    assert_allclose(post.mass_outside * np.exp(post.log_evidence), prior.sf(2000))
-
-
-def test_for_large_n_only_the_mass_past_the_horizon_counts():
-    n, kappa = 5000, 0.25
-    x, prior = cosine.sample(0, n, rng=0), LogTail(a=0)(kappa)
-    post = cosine.posterior(x, prior, upper=100)
-    near = np.exp(BruteForce(x, prior, np.linspace(0, 2, 20)).log_evidence)
-    far = (n * np.log(np.e / 2)) ** -kappa
-    assert post.mass_outside == pytest.approx(far / (near + far), rel=1e-8)
-    assert post.log_outside_bound == 0
-
-
-def test_a_heavy_tail_that_excludes_the_truth():
-    x = cosine.sample(3, 2000, rng=0)
-    post = cosine.posterior(x, stats.pareto(1, scale=50), upper=1e4)
-    assert post.mass_outside == 1
-    assert post.quantile(0.5) > 1e260
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

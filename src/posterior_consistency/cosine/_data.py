@@ -62,17 +62,6 @@ class Data:
         logs[direct] = self.log_likelihood(panels[direct].points(fractions))
         return logs
 
-    def log_horizon(self) -> float:
-        """Log of the theta from which the likelihood averages out to 1.
-
-        For exact data that mean is carried by peaks of height about (e/2)**n, and it
-        takes a range as long to meet one. Rounding may damp the waves sooner.
-        """
-        exact = self.n * (1 - np.log(2))
-        if self.resolution and self.n:
-            return min(exact, np.log(self.n) / 2 - np.log(self.resolution))
-        return exact
-
 
 def detect_resolution(x: Floats) -> float:
     """The last decimal place of data that have at most eight, or else 0."""

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from posterior_consistency._inputs import positive_scalar, real_scalar
-from posterior_consistency.cosine import _range, _scout
+from posterior_consistency.cosine import _range
 from posterior_consistency.cosine._data import Data, detect_resolution, require_no_alias
 from posterior_consistency.cosine._likelihood import observations
 from posterior_consistency.cosine._prior import MAX_START, Prior
@@ -27,7 +27,8 @@ def posterior(
 
     The likelihood has narrow peaks all the way out, so a stretch of :math:`\theta` is
     left out only when an upper bound on the likelihood shows it to be negligible.
-    The evidence, the mean and the masses then have a relative error below 1e-8.
+    The evidence, the mean and the masses then have a relative error below 1e-8. For
+    a tail that no bound settles, see the notes.
 
     Parameters
     ----------
@@ -37,10 +38,8 @@ def posterior(
         A continuous ``scipy.stats`` distribution on :math:`[0, \infty)`, whose mass
         begins below 1e9. Where its ``logpdf`` underflows, it counts as zero.
     upper
-        Where to end the range, to save time or to look further; no peak past it is
-        then looked for. It can be 8e6 long, or 1e6 with fewer than 200 observations.
-        By default it ends where the bound :math:`L_n \le (2 / Z)^n` leaves under
-        1e-11 of the posterior beyond it.
+        Condition on :math:`\theta \le` ``upper``. The range can be 8e6 long, or 1e6
+        with fewer than 200 observations. By default there is no such condition.
     resolution
         The step to which ``x`` was rounded, or 0 for exact data. By default, data
         with at most eight decimals count as rounded to their last place. Each then
@@ -51,23 +50,24 @@ def posterior(
 
     Notes
     -----
-    Under a heavy tail the bound never settles. The default range is then 16,384
-    long, and grows while the prior mass just beyond it is more than a thousandth of
-    the evidence: to a sixteenth of the limit, or to all of it if nothing fits the
-    data so far. Unless the data show a wave inside the range (evidence above 1e6), a
-    periodogram then looks for one up to 8e6, or 1e6 with fewer than 80 observations,
-    and the range grows to take in any peak with a thousandth of the evidence. Data
-    from a faster wave still cannot be told from uniform data.
+    The range ends where the bound :math:`L_n \le (2 / Z)^n` leaves under 1e-11 of the
+    posterior beyond it. Under a heavy tail it may never do so. A number is then
+    returned only if the prior mass left out is under 1e-6 of the integral of prior
+    times likelihood that the number rests on. Away from the truth the likelihood
+    averages about 1, so 1e-6 is the *expected* relative error, and by Markov's
+    inequality k times as much has a chance of about 1/k at most. Unless the data show
+    a wave (evidence above 1e6), a periodogram first looks for one up to 8e6, or 1e6
+    with fewer than 80 observations, and around any spike of the prior.
+
+    Anything else raises a ``ValueError``; ``upper`` is the remedy. A half-Cauchy prior
+    needs evidence of about 10, so it is refused with data that look uniform, as those
+    from a very fast wave do.
 
     If no :math:`\theta` in the range fits the data, all its peaks compete. The call is
     then refused, most often within a second, if n times the length passes about 5e8.
 
-    The result states the range and the prior mass left outside, and gives that mass
-    an *approximate* likelihood. The likelihood's long-run mean is 1, but peaks so
-    rare carry this mean that, heuristically, it takes a range of :math:`(e/2)^n` to
-    meet one. So beyond the range the likelihood counts as 1 above :math:`(e/2)^n`,
-    and as 0 below; rounding brings that point in to :math:`\sqrt n` over the step. To
-    condition on the range instead, divide masses by ``mass(0, upper)``.
+    Spikes, gaps and jumps of the prior are found from its density, from the components
+    of a ``Mixture``, and from its cdf, which shows a net mass above about 1e-13.
 
     Examples
     --------
@@ -89,24 +89,24 @@ def posterior(
     else:
         data = Data(x, real_scalar("resolution", resolution, 0, 1))
     law = Prior(prior)
-    lower = _range.start_of_mass(data, law, 0, math.inf)
+    high = math.inf if upper is None else positive_scalar("upper", upper)
+    if law.log_mass(0, high) == -math.inf:
+        raise ValueError(
+            f"upper must lie above some of the prior's mass, not at {high:g}"
+        )
+    lower = _range.start_of_mass(data, law, 0, high)
     if lower > MAX_START:
         raise ValueError("prior has its mass past the limit of theta = 1e9")
     if upper is None:
-        sweep, covered = _range.cover(data, law, lower, math.inf)
-        end = _scout.widen(sweep, lower, covered)
-        sweep.add(covered, end)
+        sweep, end = _range.cover(data, law, lower, high, "the posterior")
     else:
-        end = min(positive_scalar("upper", upper), law.high)
-        if not lower < end <= lower + _range.reach(data):
+        sweep, end = Sweep(data, law), min(high, law.high)
+        if end > lower + _range.reach(data):
             raise ValueError(
                 f"upper must lie between {lower:g}, where the prior's mass begins, and "
                 f"the limit of {lower + _range.reach(data):g}, not at {upper:g}"
             )
-        if law.log_mass(lower, end) == -math.inf:
-            raise ValueError(f"upper is {upper:g}, below all of the prior's mass")
-        sweep = Sweep(data, law, _range.log_far_mass(data, law, end, math.inf))
         sweep.add(lower, end)
     if resolution is None:
         require_no_alias(data, sweep.mode)
-    return Posterior._from_sweep(sweep, lower, end)
+    return Posterior._from_sweep(sweep, lower, end, min(high, law.high))

@@ -17,16 +17,17 @@ from posterior_consistency._inputs import (
 from posterior_consistency.cosine._likelihood import require_affordable
 from posterior_consistency.cosine._model import MAX_DRAWS, MAX_THETA
 from posterior_consistency.cosine._pieces import Pieces
-from posterior_consistency.cosine._prior import MAX_START
 from posterior_consistency.cosine._range import (
+    LEFT_OUT,
     SETTLED,
     cover,
-    log_far_mass,
+    refuse,
     start_of_mass,
 )
-from posterior_consistency.cosine._scout import CONVINCING
 from posterior_consistency.cosine._sweep import Sweep
 from posterior_consistency.quadrature import chunks
+
+_TAIL_SHARE = 1e-3  # of a quantile's tail may be left out: 1e-6 at the 99.9% point
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +39,18 @@ class Posterior:
     n
         The number of observations.
     log_evidence
-        :math:`\log \int L_n(\theta) \, \Pi(d\theta)`.
+        :math:`\log \int L_n(\theta) \, \Pi(d\theta)` over the range. If ``upper``
+        was given, subtract ``log1p(-prior_outside)`` for the truncated prior's.
     lower, upper
         The range that was integrated. Below it the posterior has no mass to speak of.
     prior_outside
         The prior mass above ``upper``.
     mass_outside
-        The posterior mass given to that part by the approximate likelihood.
+        ``prior_outside`` over the evidence: the expected share of the posterior that
+        was left out, 1e-6 at most. It is 0 if ``upper`` was given.
     log_outside_bound
-        Log of an upper bound on the true posterior mass above ``upper``. It is 0 when
-        nothing can be guaranteed, as is usual under a heavy tail.
+        Log of an upper bound on the mass above ``upper``, before any conditioning. It
+        is 0 when nothing can be guaranteed, as is usual under a heavy tail.
     resolution
         The step to which the data count as rounded, or 0.
     """
@@ -61,34 +64,34 @@ class Posterior:
     log_outside_bound: float
     resolution: float
     _pieces: Pieces
+    _high: float  # the end of the support, once conditioned
 
     @classmethod
-    def _from_sweep(cls, sweep: Sweep, lower: float, upper: float) -> "Posterior":
-        data, prior = sweep.data, sweep.prior
-        far = log_far_mass(data, prior, upper, math.inf)
-        log_evidence = float(np.logaddexp(sweep.log_total, far))
+    def _from_sweep(
+        cls, sweep: Sweep, lower: float, upper: float, high: float
+    ) -> "Posterior":
+        data, prior, log_evidence = sweep.data, sweep.prior, sweep.log_total
         return cls(
             n=data.n,
             log_evidence=log_evidence,
             lower=float(lower),
             upper=float(upper),
             prior_outside=min(math.exp(prior.log_mass(upper, math.inf)), 1.0),
-            mass_outside=math.exp(far - log_evidence),
-            log_outside_bound=min(
-                sweep.log_bound(upper, math.inf) - sweep.log_total, 0
-            ),
+            mass_outside=math.exp(prior.log_mass(upper, high) - log_evidence),
+            log_outside_bound=min(sweep.log_bound(upper, math.inf) - log_evidence, 0),
             resolution=data.resolution,
             _pieces=sweep.pieces,
+            _high=high,
         )
 
     def __repr__(self) -> str:
         rounded = f", rounded to {self.resolution:g}" if self.resolution else ""
         median, low, high = self.quantile([0.5, 0.025, 0.975])
         rest = f"at most {max(math.exp(self.log_outside_bound), 1e-300):.0e}"
-        if not self._settled:
-            rest = f"approximated as {self.mass_outside:.2g}"
-            if self.log_evidence < CONVINCING:
-                rest += "\n  the data do not rule out a theta far beyond"
+        if self._high < self._pieces.prior.high:
+            rest = "0, by conditioning"
+        elif self.log_outside_bound > SETTLED + 1:
+            rest = f"left out, expected to be {max(self.mass_outside, 1e-300):.0e}"
         return (
             f"Posterior of theta given {self.n} observations{rounded}\n"
             f"  median {median:.5g}, central 95% interval [{low:.5g}, {high:.5g}]\n"
@@ -100,18 +103,22 @@ class Posterior:
     def density(self, theta: ArrayLike) -> Floats:
         """Prior times likelihood over the evidence, at each ``theta`` up to 1e12.
 
-        It uses the true likelihood outside the range too. The size of ``theta``
-        times n may be 1e9 at most.
+        It uses the true likelihood outside the range too, and is 0 above an ``upper``
+        that was given. The size of ``theta`` times n may be 1e9 at most.
         """
         theta = real_array("theta", theta, -MAX_THETA, MAX_THETA)
         require_affordable("theta", theta.size, self.n)
         data, prior = self._pieces.data, self._pieces.prior
         logs = data.log_likelihood(np.abs(theta)) + prior.law.logpdf(theta)
+        logs = np.where((theta >= 0) & (theta <= self._high), logs, -np.inf)
         with np.errstate(over="ignore"):
-            return np.exp(logs - self.log_evidence) * (theta >= 0)
+            return np.exp(logs - self.log_evidence)
 
     def mass(self, low: float, high: float) -> float:
-        """The posterior probability of [low, high]; either end may be infinite."""
+        """The posterior probability of [low, high]; either end may be infinite.
+
+        It is refused if it is so small that a tail beyond reach could matter to it.
+        """
         return math.exp(self._log_mass(low, high, self.log_evidence - 745))
 
     def log_mass(self, low: float, high: float) -> float:
@@ -123,22 +130,33 @@ class Posterior:
         return self._log_mass(low, high, -math.inf)
 
     def mean(self) -> float:
-        """The posterior mean. It is infinite if the prior's is."""
-        pieces = self._pieces
-        far = log_far_mass(pieces.data, pieces.prior, self.upper, math.inf, power=1)
-        with np.errstate(over="ignore"):
-            return float(self._weights @ pieces.means + np.exp(far - self.log_evidence))
+        """The posterior mean. It is infinite if the prior's is, and no ``upper`` given.
+
+        It is refused if the prior's tail beyond the range could matter to it.
+        """
+        rest = self._pieces.prior.log_mass(self.upper, self._high, power=1)
+        if rest == math.inf:
+            return math.inf
+        mean = float(self._weights @ self._pieces.means)
+        if rest > math.log(mean) + self.log_evidence + LEFT_OUT:
+            refuse("the mean", self.upper)
+        return mean
 
     def quantile(self, q: ArrayLike) -> Floats:
         """The theta with posterior mass ``q`` below it.
 
-        It is right to within 1e-8 in ``q``, or else to nine digits in theta.
+        It is right to within 1e-8 plus ``mass_outside`` in ``q``, or else to nine
+        digits in theta. It is refused if ``1 - q`` is under 1000 ``mass_outside``.
         """
         q = real_array("q", q, 0, 1)
+        if ((q < 1) & ((1 - q) * _TAIL_SHARE < self.mass_outside)).any():
+            refuse("a quantile so near 1", self.upper)
+        return self._invert(q)
+
+    def _invert(self, q: Floats) -> Floats:
         flat, weights = q.ravel(), self._weights
         below = np.append(0, np.cumsum(weights))
-        far = (1 - flat <= self.mass_outside) & (flat < 1)
-        near = np.flatnonzero(~far & (flat < 1))
+        near = np.flatnonzero(flat < 1)
         near = near[np.argsort(flat[near])]  # so that a chunk needs few pieces
         theta = np.empty(flat.size)
         for rows in chunks(near.size, 1, 2**13):
@@ -146,34 +164,26 @@ class Posterior:
             piece = np.searchsorted(below[1:-1], level)
             share = (level - below[piece]) / np.maximum(weights[piece], 1e-300)
             theta[near[rows]] = self._pieces.invert(piece, np.clip(share, 0, 1))
-        if far.any():  # there the posterior is the prior over the evidence
-            tail = np.exp(np.log1p(-flat[far]) + self.log_evidence)
-            theta[far] = np.fmax(self._pieces.prior.law.isf(tail), self.upper)
-        theta[flat == 0], theta[flat == 1] = (
-            self._pieces.prior.low,
-            self._pieces.prior.high,
-        )
+        theta[flat == 0], theta[flat == 1] = self._pieces.prior.low, self._high
         return theta.reshape(q.shape)[()]
 
     def sample(self, size: int, *, rng: Seed = None) -> Floats:
-        """Independent draws of theta, at most 1e7; one past 1e308 is infinite."""
-        return self.quantile(generator(rng).random(count("size", size, high=MAX_DRAWS)))
+        """Independent draws of theta, at most 1e7, from the range."""
+        return self._invert(generator(rng).random(count("size", size, high=MAX_DRAWS)))
 
     def predictive(self, x: ArrayLike) -> Floats:
-        r"""The density :math:`E[f_\theta(x) \mid X_{1:n}]` of a new observation."""
+        r"""The density :math:`E[f_\theta(x) \mid X_{1:n}]` of a new observation.
+
+        What was left out can change it by twice ``mass_outside``.
+        """
         x = real_array("x", x, infinite=True)
         points = np.clip(x.ravel(), 0, 1)
-        near = self._pieces.mix_densities(points, self.log_evidence)
-        far = self.mass_outside * (1 + (points == 0))  # fast waves average out
-        return ((near + far) * (x.ravel() == points)).reshape(x.shape)[()]
+        mixed = self._pieces.mix_densities(points, self.log_evidence)
+        return (mixed * (x.ravel() == points)).reshape(x.shape)[()]
 
     @property
     def _weights(self) -> Floats:
         return np.exp(self._pieces.log_masses - self.log_evidence)
-
-    @property
-    def _settled(self) -> bool:
-        return self.log_outside_bound <= SETTLED + 1
 
     def _log_mass(self, low: float, high: float, floor: float) -> float:
         low = real_scalar("low", low, infinite=True)
@@ -181,27 +191,22 @@ class Posterior:
         if low > high:
             raise ValueError(f"low is {low:g}, above high, which is {high:g}")
         data, prior, panels = self._pieces.data, self._pieces.prior, self._pieces.panels
-        low, end = max(low, prior.low), self.upper
-        if low >= min(high, prior.high):
+        low, high = max(low, prior.low), min(high, self._high)
+        if low >= high:
             return -math.inf
         whole = (panels.low >= low) & (panels.high <= high)
-        known = self._weights[whole].sum()
-        if known > 1e-3:  # only the two ends are new
+        known, found = self._weights[whole].sum(), -math.inf
+        rest = prior.log_mass(max(low, self.upper), high) - self.log_evidence
+        if known > 1e-3 and rest <= math.log(known) + LEFT_OUT:  # only the ends are new
             sweep = Sweep(data, prior, self.log_evidence)
             touched = (panels.high > low) & (panels.low < high)
             for cut in np.flatnonzero(touched & ~whole):
                 sweep.add(max(low, panels.low[cut]), min(high, panels.high[cut]))
-            near = np.logaddexp(sweep.log_total, math.log(known) + self.log_evidence)
-        elif self._settled:  # a small mass needs a range and a tolerance of its own
-            end = start = start_of_mass(data, prior, low, high)
-            near = -math.inf
-            if start <= MAX_START:
-                sweep, end = cover(data, prior, start, high, floor)
-                near = sweep.log_total
-        else:
-            far = log_far_mass(data, prior, max(low, end), high)
-            sweep = Sweep(data, prior, max(floor, far))
-            sweep.add(start_of_mass(data, prior, low, high), min(high, end))
-            near = sweep.log_total
-        far = log_far_mass(data, prior, max(low, end), high)
-        return min(float(np.logaddexp(near, far)) - self.log_evidence, 0.0)
+            found = math.log(known) + self.log_evidence
+        elif high <= self.upper:  # a small mass needs a tolerance of its own
+            sweep = Sweep(data, prior, floor)
+            sweep.add(start_of_mass(data, prior, low, high), high)
+        else:  # and here a range of its own
+            start = start_of_mass(data, prior, low, high)
+            sweep, _ = cover(data, prior, start, high, "this mass", floor)
+        return min(float(np.logaddexp(found, sweep.log_total)) - self.log_evidence, 0.0)

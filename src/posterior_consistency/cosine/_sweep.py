@@ -118,7 +118,8 @@ class Sweep:
         if spare < 0:
             raise ValueError(
                 f"the range of theta around {low:g} is past the limit on work: no "
-                "theta there fits x, so all its many peaks compete; narrow it"
+                "theta there fits x, so all its many peaks compete; narrow it, as "
+                "upper= does"
             )
         self._next_forecast = min(2 * self._work, _MAX_WORK)
 
