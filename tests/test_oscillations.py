@@ -50,7 +50,8 @@ def test_rounding_is_not_an_oscillation():
 @pytest.mark.parametrize(
     "change, error, message",
     [
-        ({"f": stats.norm()}, TypeError, "f must be a function"),
+        ({"f": 1.0}, TypeError, "f must be a function"),
+        ({"f": stats.poisson(2)}, ValueError, "f is discrete"),
         ({"g": lambda x: x - 0.5}, ValueError, r"g\(x\)\[0\] is -0.5"),
         ({"g": lambda x: np.sqrt(x - 1)}, ValueError, "NaN"),
         ({"f": lambda x: x[:3]}, TypeError, "one value for each point"),
@@ -63,3 +64,21 @@ def test_rounding_is_not_an_oscillation():
 def test_bad_input(function, change, error, message):
     with pytest.raises(error, match=message):
         function(**{"f": np.ones_like, "g": np.ones_like, "x": UNIT} | change)
+
+
+@pytest.mark.parametrize("reduce", [np.sum, np.mean, np.max, np.min, np.prod])
+def test_a_density_that_reduces_its_argument_is_not_taken_for_a_constant(reduce):
+    def wave(x):
+        return reduce(1 + np.sin(10 * np.pi * x))
+
+    with pytest.raises(ValueError, match="np.vectorize"):
+        oscillations.count(wave, np.ones_like, UNIT)
+    assert oscillations.count(np.vectorize(wave), np.ones_like, UNIT) == 5
+
+
+def test_distributions_of_each_style():
+    x, root = np.linspace(-9, 9, 100), np.sqrt(8 * np.log(2) / 3)
+    found = oscillations.intervals(stats.Normal(), stats.norm(0, 2), x)
+    np.testing.assert_allclose(found, [[-root, root]], atol=1e-11)
+    humps = stats.Mixture([stats.Normal(mu=mu, sigma=0.3) for mu in (-3, 0, 3)])
+    assert oscillations.count(humps, stats.uniform(-9, 18), x) == 3

@@ -141,7 +141,11 @@ def test_equal_and_distant_laws(distance):
 @pytest.mark.parametrize(
     "change, error, message",
     [
-        ({"F": stats.norm()}, TypeError, "F must be a function"),
+        ({"F": 0.5}, TypeError, "F must be a function"),
+        ({"F": stats.poisson}, TypeError, "F needs its parameters"),
+        ({"F": stats.poisson(-1)}, ValueError, "F has invalid parameters"),
+        ({"F": stats.zipf(1.1)}, ValueError, "F has too many atoms"),
+        ({"F": lambda x: np.mean(x > 0)}, ValueError, "np.vectorize"),
         ({"F": stats.norm.pdf}, ValueError, "F decreases"),
         ({"G": lambda x: x * np.nan}, ValueError, r"G\(x\).* is NaN"),
         ({"G": lambda x: x[:1]}, TypeError, "G must return one value for each"),
@@ -155,3 +159,32 @@ def test_equal_and_distant_laws(distance):
 def test_bad_input(distance, change, error, message):
     with pytest.raises(error, match=message):
         distance(**{"F": stats.norm.cdf, "G": stats.norm.cdf} | change)
+
+
+@pytest.mark.parametrize("distance", BOTH)
+def test_continuous_distributions_of_each_style(distance):
+    exact = optimize.brentq(lambda d: 2 * stats.norm.cdf((1 - d) / 2) - 1 - d, 0, 1)
+    for F in stats.norm(), stats.Normal(), stats.Mixture([stats.Normal()] * 2):
+        bounds = distance(F, stats.norm(1))
+        assert bounds.lower <= exact <= bounds.upper < bounds.lower + 1e-3
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        stats.hypergeom(20, 7, 4),  # its cdf is NaN between atoms
+        stats.make_distribution(stats.binom)(n=4, p=0.3),
+        stats.rv_discrete(values=([0, 1, 4], [0.2, 0.5, 0.3])),
+    ],
+)
+def test_discrete_distributions_match_brute_force(law):
+    k, other = np.arange(5.0), stats.binom(4, 0.4)
+    for distance, brute in zip(BOTH, [brute_levy, brute_prokhorov], strict=True):
+        exact = brute(k, law.pmf(k), k + 0.125, other.pmf(k))
+        bounds = distance(law, stats.binom(4, 0.4, loc=0.125))
+        assert (bounds.lower, bounds.upper) == pytest.approx((exact, exact), abs=1e-9)
+
+
+def test_the_bounds_allow_for_atoms_left_off_the_list():
+    bounds = weak.levy_prokhorov(stats.zipf(2), stats.randint(1, 2))
+    assert bounds.lower <= 1 - 6 / np.pi**2 <= bounds.upper < bounds.lower + 1e-5

@@ -6,29 +6,29 @@ only fall short: it is exact once each interval, and each gap between two, holds
 of the points. A gap at which f merely touches g is therefore easy to miss.
 """
 
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from posterior_consistency._functions import evaluate
+from posterior_consistency._distribution import Distribution
+from posterior_consistency._functions import evaluate, is_discrete
 from posterior_consistency._inputs import Floats, real_array
 
 __all__ = ["count", "intervals"]
 
-_Density = Callable[[Floats], Floats]
 _TIE = 1e-12
 _BITS = 52
 
 
-def count(f: _Density, g: _Density, x: ArrayLike) -> int:
+def count(f: Any, g: Any, x: ArrayLike) -> int:
     """Count the intervals on which f > g.
 
     Parameters
     ----------
     f, g
-        Densities that accept an array. Values that agree to twelve digits, or that
-        both underflow, count as equal.
+        Continuous ``scipy.stats`` distributions, or densities that accept an array.
+        Values that agree to twelve digits, or that both underflow, count as equal.
     x
         At least two increasing points at which to compare them.
 
@@ -38,10 +38,10 @@ def count(f: _Density, g: _Density, x: ArrayLike) -> int:
     >>> count(lambda x: 1 + np.sin(10 * np.pi * x), np.ones_like, x)
     5
     """
-    return len(_runs(_above(f, g, _points(x))))
+    return len(_runs(_above(_density("f", f), _density("g", g), _points(x))))
 
 
-def intervals(f: _Density, g: _Density, x: ArrayLike) -> Floats:
+def intervals(f: Any, g: Any, x: ArrayLike) -> Floats:
     """Locate the intervals on which f > g: one row (start, stop) for each.
 
     The arguments are those of :func:`count`. Ends between two points of ``x`` are
@@ -54,7 +54,7 @@ def intervals(f: _Density, g: _Density, x: ArrayLike) -> Floats:
     array([[0.  , 0.25],
            [0.75, 1.  ]])
     """
-    x = _points(x)
+    f, g, x = _density("f", f), _density("g", g), _points(x)
     runs = _runs(_above(f, g, x))
     inside = x[runs].ravel()
     outside = x[np.clip(runs + [-1, 1], 0, len(x) - 1)].ravel()
@@ -69,6 +69,18 @@ def intervals(f: _Density, g: _Density, x: ArrayLike) -> Floats:
     return outside.reshape(-1, 2)
 
 
+def _density(name: str, source: Any) -> Any:
+    if not (hasattr(source, "support") and hasattr(source, "cdf")):
+        return source
+    if is_discrete(source):
+        raise ValueError(
+            f"{name} is discrete, so it has no intervals; to count runs of atoms, "
+            f"pass {name}.pmf, and the atoms as x"
+        )
+    law = Distribution(name, source)
+    return lambda x: np.exp(law.logpdf(x))
+
+
 def _points(x: ArrayLike) -> Floats:
     x = real_array("x", x, -1e300, 1e300)
     if x.ndim != 1 or len(x) < 2 or (x[1:] <= x[:-1]).any():
@@ -76,12 +88,12 @@ def _points(x: ArrayLike) -> Floats:
     return x
 
 
-def _above(f: _Density, g: _Density, x: Floats) -> NDArray[np.bool_]:
+def _above(f: Any, g: Any, x: Floats) -> NDArray[np.bool_]:
     floor = np.finfo(float).tiny
     return _values("f", f, x) * (1 - _TIE) > _values("g", g, x) + floor
 
 
-def _values(name: str, density: _Density, x: Floats) -> Floats:
+def _values(name: str, density: Any, x: Floats) -> Floats:
     return real_array(f"{name}(x)", evaluate(name, density, x), 0, infinite=True)
 
 

@@ -94,7 +94,7 @@ def integrate(integrand: Integrand, panels: Panels) -> tuple[Floats, Floats]:
     total, total_error = np.zeros((2, counts.size))
     spare = _SPARE_PANELS + 16 * len(panels)
     while len(panels):
-        value, error = _apply_rule(integrand, panels)
+        value, error = apply_rule(integrand, panels)
         estimate = total + np.bincount(panels.case, value, counts.size)
         share = estimate[panels.case] / (4 * counts[panels.case])
         rough = error > _TOLERANCE * np.maximum(value, share)
@@ -108,7 +108,8 @@ def integrate(integrand: Integrand, panels: Panels) -> tuple[Floats, Floats]:
     return total, total_error
 
 
-def _apply_rule(integrand: Integrand, panels: Panels) -> tuple[Floats, Floats]:
+def apply_rule(integrand: Integrand, panels: Panels) -> tuple[Floats, Floats]:
+    """Each panel's integral by one pass of the rule, and an estimate of its error."""
     value, error = np.empty((2, len(panels)))
     for rows in chunks(len(panels), NODES.size, 2**13):
         part = panels[rows]

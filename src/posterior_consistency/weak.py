@@ -7,12 +7,19 @@ own rounding, whatever the laws do between the points at which they are evaluate
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
 
+from posterior_consistency._distribution import Distribution
 from posterior_consistency._enclosure import Bounds
-from posterior_consistency._functions import evaluate, support_ends
+from posterior_consistency._functions import (
+    Discrete,
+    evaluate,
+    is_discrete,
+    support_ends,
+)
 from posterior_consistency._inputs import Floats, count, real_array
 
 __all__ = ["Bounds", "levy", "levy_prokhorov"]
@@ -21,12 +28,13 @@ _Cdf = Callable[[Floats], Floats]
 _LINE = (-math.inf, math.inf)
 _ROUNDING = 1e-12
 _UNSEEN_MASS = 1e-6
+_UNLISTED_MASS = 1e-3  # tuned: it widens the bounds about as much as the cells do
 
 
 def levy(
-    F: _Cdf, G: _Cdf, support: tuple[float, float] = _LINE, *, cells: int = 4096
+    F: Any, G: Any, support: tuple[float, float] = _LINE, *, cells: int = 4096
 ) -> Bounds:
-    r"""Bound the Lévy distance between two cdfs.
+    r"""Bound the Lévy distance between two laws.
 
     It is the least :math:`\delta` with
     :math:`G(x-\delta)-\delta \le F(x) \le G(x+\delta)+\delta` for all :math:`x`:
@@ -36,16 +44,16 @@ def levy(
     Examples
     --------
     >>> from scipy.stats import uniform
-    >>> print(f"{levy(uniform(0, 1).cdf, uniform(0.2, 1).cdf).lower:.4f}")
+    >>> print(f"{levy(uniform(0, 1), uniform(0.2, 1)).lower:.4f}")
     0.1000
     """
     return _bounds(F, G, support, cells, _best_half_line)
 
 
 def levy_prokhorov(
-    F: _Cdf, G: _Cdf, support: tuple[float, float] = _LINE, *, cells: int = 4096
+    F: Any, G: Any, support: tuple[float, float] = _LINE, *, cells: int = 4096
 ) -> Bounds:
-    r"""Bound the Lévy-Prokhorov distance :math:`d_w` between two cdfs.
+    r"""Bound the Lévy-Prokhorov distance :math:`d_w` between two laws.
 
     It is the least :math:`\delta` with :math:`F(A) \le G(A^\delta) + \delta` for all
     sets :math:`A`, where :math:`A^\delta` holds the points within :math:`\delta` of
@@ -58,7 +66,8 @@ def levy_prokhorov(
     Parameters
     ----------
     F, G
-        Right-continuous cdfs that accept an array. Atoms are allowed.
+        ``scipy.stats`` distributions, continuous or discrete, or right-continuous
+        cdfs that accept an array. Atoms are allowed.
     support
         An interval that holds both laws; they are not evaluated outside it. An
         infinite end is followed as far as 1e18.
@@ -69,7 +78,7 @@ def levy_prokhorov(
     Examples
     --------
     >>> from scipy.stats import norm
-    >>> d = levy_prokhorov(norm(0, 1).cdf, norm(1, 1).cdf)
+    >>> d = levy_prokhorov(norm(0, 1), norm(1, 1))
     >>> print(f"{d.lower:.4f} {d.upper:.2f}")
     0.2808 0.28
     """
@@ -77,8 +86,8 @@ def levy_prokhorov(
 
 
 def _bounds(
-    F: _Cdf,
-    G: _Cdf,
+    F: Any,
+    G: Any,
     support: tuple[float, float],
     cells: int,
     best: Callable[[Floats, Floats, Floats], float],
@@ -86,6 +95,7 @@ def _bounds(
     ends = support_ends(support)
     cells = count("cells", cells, 16, 2**20)
     edges = _first_edges(*ends)
+    (F, cut_F), (G, cut_G) = _cdf("F", F), _cdf("G", G)
     F, G = _checked("F", F, edges, ends), _checked("G", G, edges, ends)
     edges = _refine(F, edges, cells)
     below = F(edges)
@@ -110,7 +120,21 @@ def _bounds(
 
     lower = root(0.0, outer=False)
     upper = root(lower, outer=True)
-    return Bounds(max(lower - 2 * _ROUNDING, 0.0), min(upper + 2 * _ROUNDING, 1.0))
+    slack = 2 * _ROUNDING + cut_F + cut_G  # moving a mass m moves a law by at most m
+    return Bounds(max(lower - slack, 0.0), min(upper + slack, 1.0))
+
+
+def _cdf(name: str, source: Any) -> tuple[_Cdf, float]:
+    """A cdf for the argument, and the mass of any atoms that it leaves out."""
+    if not (hasattr(source, "support") and hasattr(source, "cdf")):
+        return source, 0.0
+    if not is_discrete(source):
+        return Distribution(name, source).cdf, 0.0
+    law = Discrete(name, source)
+    below = np.append(0, np.cumsum(np.exp(law.logpdf(law.atoms))))
+    if not (cut := abs(1 - float(below[-1]))) <= _UNLISTED_MASS:
+        raise ValueError(f"{name} has too many atoms to list; pass its cdf instead")
+    return lambda x: below[np.searchsorted(law.atoms, x, "right")] / below[-1], cut
 
 
 def _best_half_line(below: Floats, behind: Floats, ahead: Floats) -> float:
