@@ -169,9 +169,10 @@ def _integral(
         return np.inf, 0
     every = parts[0] + parts[1]
     ends = np.unique([(part.low, part.high) for part in every])
-    edges = [q(_LEVELS) for part in every for q in (part.ppf, part.isf)]
+    edges = np.array([q(_LEVELS) for part in every for q in (part.ppf, part.isf)])
     panels, slivers = _partition(ends, np.hstack([points, _DECADES, -_DECADES, *edges]))
-    panels, logs, missed = _refine(laws, panels)
+    bulks = [b[:, 0] for b in np.split(edges, [2 * len(parts[0])])]
+    panels, logs, missed = _refine(laws, bulks, panels)
     x, weights = panels.points(NODES), panels.width[:, None] * WEIGHTS
     masses = np.array([law.mass(*np.sort(slivers, axis=0)) for law in laws])
     unseen = np.abs(1 - (np.exp(logs) * weights).sum(axis=(1, 2)) - masses.sum(axis=1))
@@ -265,7 +266,8 @@ def _lacks_support(
     for k, law in enumerate(laws):
         heights, at = logs[k][~zero[k]], x[~zero[k]]
         if isinstance(law, Distribution):  # per unit of spread, or of the way to a pole
-            spread = np.ptp(law.ppf([0.25, 0.75]))
+            below = np.cumsum(np.exp(logs[k]) * weights)
+            spread = np.ptp(np.interp([0.25, 0.75], below / below[-1], x.ravel()))
             heights += np.log(np.minimum(at - law.low, law.high - at).clip(0, spread))
         heights = np.pad(heights, 1, constant_values=-np.inf)
         run = np.cumsum(~zero[k]).reshape(x.shape)
@@ -304,11 +306,14 @@ def _partition(ends: Floats, edges: Floats) -> tuple[Panels, Floats]:
     return Panels.between(inside.ravel(), stretch), slivers
 
 
-def _refine(laws: list[Distribution], panels: Panels) -> tuple[Panels, Floats, Floats]:
+def _refine(
+    laws: list[Distribution], bulks: list[Floats], panels: Panels
+) -> tuple[Panels, Floats, Floats]:
     """Split the panels until on each the densities add up to what the cdfs say.
 
-    Returns them in order, the log densities at their nodes, and for each law the most
-    mass that one panel still misses.
+    ``bulks`` holds each law's outermost quantiles, past which its cdf has nothing to
+    tell and may be slow. Returns the panels in order, the log densities at their
+    nodes, and for each law the most mass that one panel still misses.
     """
     kept, spare, tolerance = [], _MOST_PANELS + len(panels), 0.0
     for rounds_left in range(26, -1, -1):  # 26 quarterings use up a float's digits
@@ -318,7 +323,14 @@ def _refine(laws: list[Distribution], panels: Panels) -> tuple[Panels, Floats, F
             least = (np.diff(np.sqrt(heights), axis=0) ** 2 @ WEIGHTS).sum()
             tolerance = 1e-10 * np.fmin(least, 2) + _CDF_ROUNDING
         seen, coarse = heights @ WEIGHTS, heights[..., ::2] @ (2 * WEIGHTS[::2])
-        missed = np.abs(seen - [law.mass(panels.low, panels.high) for law in laws])
+        missed = seen.copy()
+        for row, law, bulk in zip(missed, laws, bulks, strict=True):
+            ask = ~((panels.high < bulk.min()) | (panels.low > bulk.max()))
+            ask |= row > _CDF_ROUNDING
+            sides = np.array([panels.low[ask], panels.high[ask]])
+            edges = np.unique(sides)
+            low, high = law.cdf(edges)[np.searchsorted(edges, sides)]
+            row[ask] = np.fmax(np.abs(row[ask] - (high - low)), 0)
         rough = np.abs(seen - coarse) > _RELATIVE * seen + tolerance
         # Rounding moves each node, which tells where a density is steep.
         blur = np.ptp(heights, axis=2) * np.abs(np.spacing(panels.low)) / panels.width
