@@ -187,6 +187,12 @@ def test_a_finite_divergence_where_g_vanishes_faster_than_any_power(a, loc):
     assert_allclose(found, expected, rtol=1e-8)
 
 
+def test_a_tail_that_is_followed_past_the_smallest_float():
+    f = stats.invgamma(4)  # its second moment is 1/6
+    expected = (np.log(2 * np.pi) + 1 / 6) / 2 - f.entropy()
+    assert_allclose(kl(f, stats.norm()), expected, rtol=1e-8)
+
+
 def test_tails_that_barely_diverge():
     assert kl(stats.t(2), stats.norm()) == np.inf
     assert kl(stats.pareto(0.99), stats.expon()) == np.inf
@@ -227,6 +233,8 @@ def test_a_heavy_discrete_tail():
         (stats.randint(1, 10**7), stats.geom(1e-7), ValueError, "too many atoms"),
         (stats.poisson(900), stats.skellam(1, 1), ValueError, "underflows"),
         (stats.truncpareto(1, 1e150), stats.expon(), ValueError, "no power law"),
+        (stats.johnsonsu(2, 6), stats.gumbel_r(), ValueError, "may be infinite"),
+        (stats.lognorm(0.15), stats.gompertz(1), ValueError, "may be infinite"),
         (stats.lognorm(12), stats.norm(), ValueError, "no power law"),
         (stats.norm(), np.exp, TypeError, "g must be a continuous"),
         (stats.norm(0, -1), stats.norm(), ValueError, "f has invalid parameters"),

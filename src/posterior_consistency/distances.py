@@ -276,12 +276,18 @@ def _lacks_support(
     present = ~zero[0] | (inside[0] & ~inside[1] & (brink[0] < _UNDERFLOW))
     if (absent[1].all(axis=1) & present.all(axis=1)).any():
         return True
-    # What accrues at and beside each node where a density has faded to 0.
+    # Where a density fades to 0, f |log g| must be negligible and must not be rising.
     lost = (zero & ~absent).any(axis=0).ravel()
-    lost = np.convolve(lost, [1, 1, 1], "same").reshape(weights.shape) > 0
-    cost = np.where(zero[1], 1, np.abs(logs[1]))
-    accrued = np.exp(logs[0] + np.log(weights) + np.log(cost))
-    if not accrued[lost].sum() <= _ABSOLUTE:
+    level = logs[0] + np.log(np.where(zero[1], 1, np.abs(logs[1])))
+    beside = np.convolve(lost, [1, 1, 1], "same") > 0
+    accrued = np.exp(level + np.log(weights)).ravel()[beside].sum()
+    sound = (logs[0] < -746) | (logs[0] > -700)  # a subnormal f has too few digits
+    lost = lost[sound.ravel()]
+    steep = (logs[1][sound] < -1 / np.finfo(float).eps) & ~lost
+    rise = np.diff((level + np.log(np.abs(x)))[sound])
+    rise[~(steep[1:] & steep[:-1] & np.isfinite(rise))] = 0
+    rising = np.append(rise[:-1][lost[2:]], -rise[1:][lost[:-2]]) > _RELATIVE
+    if rising.any() or not accrued <= _ABSOLUTE:
         name = "g" if (zero[1] & ~absent[1]).any() else "f"
         raise ValueError(
             f"{name}'s log density underflows where f still has mass, "
