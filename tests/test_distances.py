@@ -250,3 +250,8 @@ def test_a_heavy_discrete_tail():
 def test_bad_input(f, g, error, message):
     with pytest.raises(error, match=message):
         kl(f, g)
+
+
+def test_a_pole_that_rounding_blurs_is_refused():
+    with pytest.raises(ValueError, match="too rough"):
+        kl(stats.arcsine(8.66, 0.014), stats.uniform(8.66, 0.014))

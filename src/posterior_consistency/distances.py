@@ -49,6 +49,8 @@ _SUSPECTS = 32  # smooth panels searched at once; more would chase a cdf's own n
 _MOST_PANELS = 2**16  # about a second's work
 _CDF_ROUNDING = 1e-14  # a smaller mass cannot be read from a cdf
 _NOISE = 1e-3  # a spike, once cornered, holds more than this share of its panel
+_BLURRED = 1e-8  # a smooth density's own rounding loses less mass than this
+_POLE_LOG = 25.0  # about log(1e11), the most that a pole rises before its sliver
 _JUMP = -20.0  # a log density that drops to -inf from here is not rounding (e^-36)
 _UNDERFLOW = -100.0  # and one that drops from below here can only have underflowed
 _STRAIGHT = 1e-4  # the most that rounding bends a power law, 1e-11 from its end
@@ -198,7 +200,10 @@ def _integral(
     far = np.sign(ends[np.isinf(ends)]) * _DECADES[-1] / _HALVINGS / 4
     x, distance = np.hstack([near, far]), np.abs(np.hstack([near - end, far]))
     value = _with_ends(gap, laws, x, distance, value + values.sum())
-    return value, errors.sum() + np.minimum(missed, unseen).sum()
+    # Mass that rounding misplaces at a pole counts in kl with the log ratio there.
+    blurred = unseen[unseen > _BLURRED].sum() * (_POLE_LOG if gap is entropy_gap else 2)
+    error = errors.sum() + np.minimum(missed, unseen).sum()
+    return value, error + blurred * min(value, 1) ** 0.5
 
 
 def _sum(gap: Gap, laws: list[Discrete]) -> tuple[float, float]:
