@@ -4,8 +4,22 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import stats
 
 from posterior_consistency._inputs import Floats
+
+
+def is_discrete(source: Any) -> bool:
+    """Whether this is one of SciPy's discrete distributions, in either style."""
+    if isinstance(source, stats.Mixture) or not hasattr(source, "pmf"):
+        return False
+    if not hasattr(source, "pdf"):
+        return True
+    # In the newer style every law has both, and a transformed law's pmf never returns.
+    with np.errstate(all="ignore"):
+        atom = source.median()
+        beside = source.pdf(np.nextafter(atom, np.inf))
+        return bool(np.any((source.pdf(atom) == np.inf) & (beside == 0)))
 
 
 class Distribution:
@@ -30,12 +44,8 @@ class Distribution:
             raise ValueError(f"{name} must be one distribution, not an array of them")
         if not low < high:
             raise ValueError(f"{name} has invalid parameters")
-        if hasattr(source, "pmf"):  # in the newer style, both kinds have a pdf too
-            logs = self.logpdf(np.clip(0, low, high - 1) + np.array([0, 0.5, 1]))
-            if logs[1] == -np.inf and logs[0] == logs[2] == np.inf:
-                raise TypeError(
-                    f"{name} must be a continuous distribution, not discrete"
-                )
+        if is_discrete(source):
+            raise TypeError(f"{name} must be a continuous distribution, not discrete")
         self.low, self.high = float(low), float(high)
 
     def logpdf(self, x: ArrayLike) -> Floats:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from posterior_consistency._inputs import Floats, real_array
 
@@ -39,19 +38,6 @@ def support_ends(support: Any) -> tuple[float, float]:
     if ends.shape != (2,) or not ends[0] < ends[1]:
         raise ValueError(f"support must be (low, high) with low < high, not {support}")
     return float(ends[0]), float(ends[1])
-
-
-def is_discrete(source: Any) -> bool:
-    """Whether this is one of SciPy's discrete distributions, in either style."""
-    if isinstance(source, stats.Mixture) or not hasattr(source, "pmf"):
-        return False
-    if not hasattr(source, "pdf"):
-        return True
-    # In the newer style every law has both, and a transformed law's pmf never returns.
-    with np.errstate(all="ignore"):
-        atom = source.median()
-        beside = source.pdf(np.nextafter(atom, np.inf))
-        return bool(np.any((source.pdf(atom) == np.inf) & (beside == 0)))
 
 
 class Discrete:

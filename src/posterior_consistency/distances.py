@@ -19,8 +19,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import Mixture
 
-from posterior_consistency._distribution import Distribution
-from posterior_consistency._functions import Discrete, is_discrete
+from posterior_consistency._distribution import Distribution, is_discrete
+from posterior_consistency._functions import Discrete
 from posterior_consistency._inputs import Floats, real_array
 from posterior_consistency.quadrature import (
     NODES,

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from posterior_consistency._distribution import Distribution
-from posterior_consistency._functions import evaluate, is_discrete
+from posterior_consistency._distribution import Distribution, is_discrete
+from posterior_consistency._functions import evaluate
 from posterior_consistency._inputs import Floats, real_array
 
 __all__ = ["count", "intervals"]

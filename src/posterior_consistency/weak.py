@@ -12,12 +12,11 @@ from typing import Any
 import numpy as np
 from scipy.optimize import brentq
 
-from posterior_consistency._distribution import Distribution
+from posterior_consistency._distribution import Distribution, is_discrete
 from posterior_consistency._enclosure import Bounds
 from posterior_consistency._functions import (
     Discrete,
     evaluate,
-    is_discrete,
     support_ends,
 )
 from posterior_consistency._inputs import Floats, count, real_array
