@@ -60,10 +60,11 @@ sphinx:
       extraclassoptions: oneside
       sphinxsetup: verbatimforcewraps=true
       fncychap: ""
-      # DejaVu has every symbol that the checks print, but one.
+      # The fonts lack a few of the symbols in ticks and tables.
       preamble: |
         \setmonofont{DejaVu Sans Mono}[Scale=0.85]
         \usepackage{newunicodechar}\newunicodechar{ℓ}{\ensuremath{\ell}}
+        \newunicodechar{✗}{\ensuremath{\times}}\newunicodechar{ₙ}{\textsubscript{n}}\newunicodechar{ₜ}{\textsubscript{t}}
         \setcounter{tocdepth}{0}
       tableofcontents: |
         \renewcommand{\contentsname}{Contents}\renewcommand{\bibname}{Works cited}
