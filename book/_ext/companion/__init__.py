@@ -1,13 +1,15 @@
-"""The Sphinx extension behind the boxes, proofs, ticks, results map and errata."""
+"""The Sphinx extension behind the book's proofs, reference pages and site."""
 
+from importlib import import_module
 from typing import Any
 
 from sphinx.application import Sphinx
 
-from . import boxes, evidence, overviews, pdf, records, site, steps
+_PROOFS = ("records", "boxes", "steps", "evidence", "overviews")
+_OUTPUTS = ("site", "reading", "previews", "search", "downloads", "pdf")
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    for module in (records, boxes, steps, evidence, overviews, site, pdf):
-        module.setup(app)
+    for name in _PROOFS + _OUTPUTS:
+        import_module(f".{name}", __name__).setup(app)
     return {"parallel_read_safe": True, "parallel_write_safe": True}
