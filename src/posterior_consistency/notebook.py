@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from myst_nb import glue
 
+__all__ = ["quote", "table"]
+
 
 def quote(**numbers: str) -> None:
     """Hand formatted numbers to the prose, where ``{glue:text}`` shows them.
