@@ -1,4 +1,4 @@
-from posterior_consistency._progress import progress
+from posterior_consistency._core.results import progress
 
 
 def test_the_bar_is_on_for_a_reader_and_off_in_the_build(monkeypatch):

@@ -1,10 +1,12 @@
 """Text that the chapters show: numbers quoted in the prose, and small tables."""
 
-import sys
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from IPython.display import display
 from myst_nb import glue
+
+from posterior_consistency._core.results import Tabular
 
 __all__ = ["quote", "table"]
 
@@ -21,7 +23,7 @@ def quote(**numbers: str) -> None:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print rows under their headers; floats get four significant digits.
+    """Show rows under their headers; floats get four significant digits.
 
     Examples
     --------
@@ -31,14 +33,17 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
       10        0.5
     1000  1.235e-07
     """
-    headers = [str(header) for header in headers]
-    body = [
-        [f"{x:.4g}" if isinstance(x, float | np.floating) else str(x) for x in row]
-        for row in rows
-    ]
-    if any(len(row) != len(headers) for row in body):
-        raise ValueError(f"rows must have {len(headers)} entries, one for each header")
-    widths = [max(map(len, column)) for column in zip(headers, *body, strict=True)]
-    lines = [headers, ["-" * width for width in widths], *body]
-    text = ("  ".join(map(str.rjust, line, widths)) + "\n" for line in lines)
-    sys.stdout.write("".join(text))
+    display(_Table(headers, rows))
+
+
+class _Table(Tabular):
+    def __init__(self, headers: Sequence[str], rows: Iterable[Sequence[object]]):
+        self.cells = [[*map(str, headers)]] + [
+            [f"{x:.4g}" if isinstance(x, float | np.floating) else str(x) for x in row]
+            for row in rows
+        ]
+        if any(len(row) != len(headers) for row in self.cells):
+            raise ValueError(f"rows need {len(headers)} entries, one for each header")
+
+    def _table(self) -> tuple[str, list[list[str]]]:
+        return "", self.cells

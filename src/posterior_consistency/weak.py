@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import brentq
 
+from posterior_consistency._core.results import Bounds
 from posterior_consistency._distribution import Distribution, is_discrete
-from posterior_consistency._enclosure import Bounds
 from posterior_consistency._functions import (
     Discrete,
     evaluate,

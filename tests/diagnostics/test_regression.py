@@ -145,7 +145,7 @@ def test_curves_reach_the_limiting_bias():
     assert curves.bias["fixed g"][-1] == pytest.approx(0.2, abs=1e-3)
     assert curves.bias["hyper-g"][-1] == pytest.approx(0.5 / 9.25, abs=1e-3)
     assert curves.log_prob_outside["empirical Bayes"][-1] > -1e-4
-    assert "1,000,000,000     1.000" in repr(curves)
+    assert "1,000,000,000    1.000" in repr(curves)
     assert not curves.bias["hyper-g"].flags.writeable
 
 

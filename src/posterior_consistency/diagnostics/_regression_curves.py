@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from posterior_consistency._core.results import Tabular, progress
 from posterior_consistency._inputs import (
     Floats,
     Seed,
@@ -17,7 +18,6 @@ from posterior_consistency._inputs import (
     positive_scalar,
     read_only,
 )
-from posterior_consistency._progress import progress
 from posterior_consistency.diagnostics._sequences import Expr, value_at
 from posterior_consistency.gprior import (
     EmpiricalBayes,
@@ -47,7 +47,7 @@ class _Case(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Curves:
+class Curves(Tabular):
     r"""The sup-norm error against n. It prints as a table of probabilities.
 
     Attributes
@@ -67,16 +67,14 @@ class Curves:
     log_prob_outside: Mapping[str, Floats]
     bias: Mapping[str, Floats]
 
-    def __repr__(self) -> str:
+    def _table(self) -> tuple[str, list[list[str]]]:
         rows = [["n", *PRIOR_NAMES]]
         for size, *logs in zip(
             self.sizes, *self.log_prob_outside.values(), strict=True
         ):
             shown = (f"{math.exp(x):.3f}" if x > -6.9 else "< 0.001" for x in logs)
             rows.append([f"{size:,}", *shown])
-        lines = ("".join(map(str.rjust, row, (13, 10, 17, 10, 14))) for row in rows)
-        title = f"Posterior probability of a sup-norm error above {self.eps:g}"
-        return "\n".join([title, *lines])
+        return f"Posterior probability of a sup-norm error above {self.eps:g}", rows
 
 
 def simulate(

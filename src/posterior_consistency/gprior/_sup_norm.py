@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
+from posterior_consistency._core.results import progress
 from posterior_consistency._inputs import Floats
-from posterior_consistency._progress import progress
 from posterior_consistency.gprior._box import GROUP, Box
 from posterior_consistency.gprior._chain import Chain
 from posterior_consistency.gprior._faces import Faces

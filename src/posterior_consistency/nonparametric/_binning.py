@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
+from posterior_consistency._core.results import progress
 from posterior_consistency._inputs import Floats
-from posterior_consistency._progress import progress
 from posterior_consistency.nonparametric._weights import Counts, bounded_array
 
 STIRLING_FROM = 50  # three terms of the series are then good to 1e-15

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import gammaln
 
-from posterior_consistency._enclosure import Bounds
+from posterior_consistency._core.results import Bounds
 from posterior_consistency._inputs import Floats, positive_scalar, real_scalar
 from posterior_consistency.nonparametric._histogram import HistogramPrior
 from posterior_consistency.nonparametric._weights import Counts, log_sum

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, xlog1py, xlogy
 
+from posterior_consistency._core.results import progress
 from posterior_consistency._inputs import (
     Floats,
     count,
@@ -17,7 +18,6 @@ from posterior_consistency._inputs import (
     read_only,
     real_scalar,
 )
-from posterior_consistency._progress import progress
 from posterior_consistency.nonparametric._alphabet import AtomPrior, log_likelihoods
 from posterior_consistency.nonparametric._weights import (
     MAX_ENTRIES,

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import integrate, optimize, special
 
+from posterior_consistency._core.results import progress
 from posterior_consistency._inputs import (
     Floats,
     Seed,
@@ -23,7 +24,6 @@ from posterior_consistency._inputs import (
     real_array,
     real_scalar,
 )
-from posterior_consistency._progress import progress
 from posterior_consistency.nonparametric._occupancy import Levels, Occupancy
 
 __all__ = ["Posterior", "posterior"]

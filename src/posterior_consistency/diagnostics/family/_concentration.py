@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
+from posterior_consistency._core.results import Tabular, progress
 from posterior_consistency._distribution import Distribution
 from posterior_consistency._inputs import Floats, read_only
-from posterior_consistency._progress import progress
 from posterior_consistency.diagnostics.family._members import Member
 from posterior_consistency.diagnostics.family._search import Search
 
@@ -31,7 +31,7 @@ _PRIOR_LEVELS = (np.arange(64) + 0.5) / 64
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Concentration:
+class Concentration(Tabular):
     """How tightly simulated posteriors gather round the truth.
 
     Attributes
@@ -51,16 +51,17 @@ class Concentration:
     covered: tuple[float, float]
     prior_outside: float
 
-    def __repr__(self) -> str:
+    def _table(self) -> tuple[str, list[list[str]]]:
         quartiles = np.quantile(self.radius, [0.25, 0.5, 0.75], axis=0).T
-        lines = [f"Radius of 90% of the posterior, {len(self.radius)} replicates"]
-        lines.append(f"{'n':>8}{'median':>10}   quartiles")
+        rows = [["n", "median", "quartiles"]]
         for n, row in zip(self.sizes, quartiles, strict=True):
             low, median, high = (float(f"{radius:.2g}") for radius in row)
-            lines.append(f"{n:>8}{median:>10g}   {low:g} to {high:g}")
-        lines.append(f"Covers θ from {self.covered[0]:.3g} to {self.covered[1]:.3g};")
-        lines.append(f"prior mass outside: {self.prior_outside:.1g}")
-        return "\n".join(lines)
+            rows.append([f"{n}", f"{median:g}", f"{low:g} to {high:g}"])
+        return (
+            f"Radius of 90% of the posterior, {len(self.radius)} replicates\n"
+            f"Covers θ from {self.covered[0]:.3g} to {self.covered[1]:.3g}; "
+            f"prior mass outside: {self.prior_outside:.1g}"
+        ), rows
 
     def plot(self) -> "Figure":
         """Draw each replicate's radius against n, with the median. Needs Matplotlib."""

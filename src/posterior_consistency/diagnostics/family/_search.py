@@ -11,9 +11,9 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.optimize.elementwise import find_minimum
 from scipy.special import ndtr
 
+from posterior_consistency._core.results import progress
 from posterior_consistency._distribution import Distribution
 from posterior_consistency._inputs import Floats
-from posterior_consistency._progress import progress
 from posterior_consistency.diagnostics.family._members import Comparison, Family
 from posterior_consistency.diagnostics.family._mesh import TooRough
 

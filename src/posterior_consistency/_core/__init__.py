@@ -1,0 +1,1 @@
+"""What the subjects share: input guards, laws, log arithmetic, panels and results."""
