@@ -1,64 +1,67 @@
-"""Time every public feature, and rewrite the tables on the book's benchmarks page.
+"""Time the library beside its baselines, for the book's page on accuracy and speed.
 
-Usage: python -m benchmarks.
+With no names, every job runs, and the record and the page's tables and chart are
+rewritten. With names, only those jobs run, and nothing is written.
 """
 
-import importlib
+import argparse
 import os
 import platform
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import scipy
 from cpuinfo import get_cpu_info
 
-from benchmarks.harness import Row
-
-HERE = Path(__file__).parent
-TABLES = HERE.parent / "book" / "reference" / "benchmarks.txt"
-HEADER = """:::{table}
-:widths: 27 11 22 14 26
-
-| Job | Time | Beside | Times faster | Notes |
-|---|--:|---|--:|---|"""
+from benchmarks import page
+from benchmarks.harness import Job, Row, Unavailable, name, run
+from benchmarks.sections import SECTIONS, select
 
 
-def duration(seconds: float) -> str:
-    unit, size = next(
-        (unit, size)
-        for unit, size in [("s", 1), ("ms", 1e-3), ("µs", 1e-6)]
-        if seconds >= size or unit == "µs"
+def machine() -> str:
+    return (
+        f"{os.cpu_count()} cores of {get_cpu_info()['brand_raw']}, with Python "
+        f"{platform.python_version()}, NumPy {np.__version__} and SciPy "
+        f"{scipy.__version__}"
     )
-    return f"{two_digits(seconds / size)}\N{NO-BREAK SPACE}{unit}"
 
 
-def two_digits(number: float) -> str:
-    return f"{float(f'{number:.2g}'):,.8g}"
-
-
-def line(row: Row) -> str:
-    ratio = two_digits(row.peer_seconds / row.seconds)
-    if row.target is not None:
-        misses = row.peer_seconds < row.target * row.seconds
-        ratio += f" ({'**misses**' if misses else 'target'} {row.target:g})"
-    cells = [row.job, duration(row.seconds), row.peer, ratio, row.note]
-    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+def measure(jobs: Iterable[Job]) -> Iterator[Row]:
+    for job in jobs:
+        try:
+            row = run(job)
+        except Unavailable as reason:
+            print(f"{name(job)}: skipped, since {reason}", flush=True)
+            continue
+        result = f"{page.duration(row.seconds)}, {page.verdict(row)}"
+        print(f"{row.job}: {result}\n    {row.note}", flush=True)
+        yield row
 
 
 def main() -> None:
-    text = [
-        f"Measured on {os.cpu_count()} cores of {get_cpu_info()['brand_raw']}, with "
-        f"Python {platform.python_version()}, NumPy {np.__version__} and SciPy "
-        f"{scipy.__version__}."
-    ]
-    for path in sorted(HERE.glob("bench_*.py")):
-        module = importlib.import_module(f"benchmarks.{path.stem}")
-        text += ["", f"### {module.TITLE}", "", HEADER]
-        for row in module.rows():
-            text.append(line(row))
-            print(text[-1], flush=True)
-        text.append(":::")
-    TABLES.write_text("\n".join(text) + "\n", encoding="utf-8")
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", help="sections, jobs, or their first words")
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument("--list", action="store_true", help="only name the jobs")
+    only.add_argument(
+        "--redraw", action="store_true", help="only remake the page from the record"
+    )
+    options = parser.parse_args()
+    try:
+        jobs = select(options.names)
+    except LookupError as error:
+        parser.error(f"{error}; --list names them")
+    os.environ["POSTERIOR_CONSISTENCY_QUIET"] = "1"
+    if options.list:
+        print(*map(name, jobs), sep="\n")
+    elif options.redraw:
+        page.redraw()
+    elif options.names:
+        list(measure(jobs))
+    else:
+        sections = {each.TITLE: list(measure(each.JOBS)) for each in SECTIONS}
+        page.Record(machine(), sections).write()
+        page.redraw()
 
 
 if __name__ == "__main__":

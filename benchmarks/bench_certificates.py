@@ -1,137 +1,136 @@
-"""Certificates in ball arithmetic, and the lattice search for likelihood peaks."""
+"""Symbolic checks, certificates in ball arithmetic, and likelihood peaks."""
 
 import contextlib
 import io
-import math
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import sympy as sp
-from flint import arb, ctx, fmpz_mat
-from mpmath import iv
 
-from benchmarks.harness import Row, best_time
+from benchmarks.by_hand import balls
+from benchmarks.harness import Race, cases
+from benchmarks.notes import agree
 from posterior_consistency import checks
 from posterior_consistency.cosine import peaks
 
-TITLE = "Certificates and likelihood peaks"
+TITLE = "The book's checks, and far peaks of the likelihood"
 
+BISECTION = "Bisection in FLINT's interval arithmetic"
 theta, x = sp.symbols("theta x", real=True)
 Z = 1 + checks.Sinc(theta)
-SQUARED_NORM = (2 * Z + (checks.Sinc(2 * theta) - 1) / 2) / Z**2
-SLOPE = (sp.sqrt(2 / Z) * sp.cos(theta * x / 2)).diff(theta)
-HALF_LINE = {theta: (0, sp.oo)}
+# A name, the function for each side, and a domain that plain bisection can handle.
+FUNCTIONS = {
+    "norm": (
+        "the squared norm of the cosine density, for θ from 1 to 32",
+        (2 * Z + (checks.Sinc(2 * theta) - 1) / 2) / Z**2,
+        balls.squared_norm,
+        {theta: (1, 32)},
+    ),
+    "slope": (
+        "the slope in θ of the cosine density's root, for θ from 1 to 32 and all x",
+        abs((sp.sqrt(2 / Z) * sp.cos(theta * x / 2)).diff(theta)),
+        balls.slope,
+        {theta: (1, 32), x: (0, 1)},
+    ),
+}
 
 
-def squared_norm(t):
-    g = iv.sin(t) / t
-    return (1 + 2 * g + (1 + g * iv.cos(t)) / 2) / (1 + g) ** 2
-
-
-def slope(t, s):
-    z = 1 + iv.sin(t) / t
-    dz = iv.cos(t) / t - iv.sin(t) / t**2
-    return abs(s * iv.sin(t * s / 2) + dz / z * iv.cos(t * s / 2)) / iv.sqrt(2 * z)
-
-
-def plain_bisection(function, bound: float, *box) -> None:
-    """The usual hand-written certificate, which must leave out 0 and the far tail."""
-    boxes = [[iv.mpf(side) for side in box]]
-    while boxes:
-        sides = boxes.pop()
-        if not function(*sides).b <= bound:
-            i = max(range(len(sides)), key=lambda i: sides[i].delta.b)
-            for half in ([sides[i].a, sides[i].mid], [sides[i].mid, sides[i].b]):
-                boxes.append([*sides[:i], iv.mpf(half), *sides[i + 1 :]])
-
-
-def fresh_reductions(balls) -> int:
-    """The textbook lattice, reduced anew at each scale until it yields a peak."""
-    n, weight = len(balls), 2**24
-    scale = weight * 7**n  # about where the first peak lies, for delta = 0.1
-    with ctx.workprec(2 * peaks.BITS):
-        while True:
-            turns = [(b / (2 * arb.pi()) * scale).floor().unique_fmpz() for b in balls]
-            wraps = [[0] * (i + 1) + [scale] + [0] * (n - 1 - i) for i in range(n)]
-            for row in fmpz_mat([[weight, *turns], *wraps]).lll().tolist():
-                place = abs(int(row[0])) // weight
-                if place and all((place * b).cos() > 0.9 for b in balls):
-                    return place
-            scale <<= min(n, 16)
-
-
-def quietly(check, *arguments):
+def quietly(check, *arguments, **options):
     with contextlib.redirect_stdout(io.StringIO()):
-        return check(*arguments, "claim")
+        return check(*arguments, "claim", **options)
 
 
-def certificate_rows() -> Iterator[Row]:
-    peer = "mpmath.iv bisection, θ in [1, 32] only"
-    for bound in (1.9, 1.80906):
-        yield Row(
-            f"bounded: Lemma 2, c = {bound}",
-            best_time(partial(quietly, checks.bounded, SQUARED_NORM, bound, HALF_LINE)),
-            peer,
-            best_time(partial(plain_bisection, squared_norm, bound, (1, 32))),
-            note="covers all θ ≥ 0",
-        )
-    strip = HALF_LINE | {x: (0, 1)}
-    cases = [
-        ("Lemma 2", SQUARED_NORM, HALF_LINE, (squared_norm, 1.809053, (1, 32)), 6),
-        ("Lemma 1", abs(SLOPE), strip, (slope, 0.78132, (1, 32), (0, 1)), 5),
-    ]
-    for name, expr, domain, plain, digits in cases:
-        job = partial(quietly, checks.supremum, expr, domain)
-        yield Row(
-            f"supremum: {name}, 12 digits",
-            best_time(job),
-            f"{peer}, {digits} digits",
-            best_time(partial(plain_bisection, *plain)),
-            note=f"radius {float(job().value.rad()):.0e}",
-        )
+def question(kind, n, a):
+    """A task, the library's call, the baseline's name, and its call."""
+    moment, term = n * (n + 2) * (n + 4) / (n + a) ** 3, (n + 4) / (n + 1) ** 3
+    expanded, share = sp.expand(moment), n / (n + a)
+    return {
+        "identity": (
+            "Prove two rational functions equal",
+            partial(quietly, checks.identity, moment, expanded),
+            "SymPy's `cancel`",
+            lambda: sp.cancel(moment - expanded) == 0,
+        ),
+        "inequality": (
+            "Prove a bound on a rational function",
+            partial(quietly, checks.inequality, share, 1),
+            "SymPy's `factor`, then the signs of the factors",
+            lambda: sp.factor(1 - share).is_nonnegative,
+        ),
+        "limit": (
+            "Prove the limit of a rational function",
+            partial(quietly, checks.limit, moment, n, sp.oo, 1),
+            "SymPy's `limit`",
+            lambda: sp.limit(moment, n, sp.oo) == 1,
+        ),
+        "summable": (
+            "Prove that a series of rational terms converges",
+            partial(quietly, checks.summable, term, n),
+            "SymPy's `is_convergent`",
+            lambda: bool(sp.Sum(term, (n, 1, sp.oo)).is_convergent()),
+        ),
+    }[kind]
 
 
-def symbolic_rows() -> Iterator[Row]:
-    def afresh(job, *arguments):
-        sp.core.cache.clear_cache()
-        return job(*arguments)
-
-    n, a = sp.symbols("n a", positive=True)
-    moment = n * (n + 2) * (n + 4) / (n + a) ** 3
-    expanded, term = sp.expand(moment), (n + 4) / (n + a) ** 3
-    series = sp.Sum(term.subs(a, 1), (n, 1, sp.oo))
-    cases = [
-        (checks.identity, (moment, expanded), sp.simplify, (moment - expanded,)),
-        (checks.inequality, (n / (n + a), 1), sp.simplify, (n / (n + a) <= 1,)),
-        (checks.limit, (moment, n, sp.oo, 1), sp.limit, (moment, n, sp.oo)),
-        (checks.summable, (term.subs(a, 1), n), sp.Sum.is_convergent, (series,)),
-    ]
-    for check, claim, peer, question in cases:
-        yield Row(
-            f"{check.__name__}: a rational function",
-            best_time(partial(afresh, quietly, check, *claim), 0.3),
-            f"SymPy's {peer.__name__}",
-            best_time(partial(afresh, peer, *question), 0.3),
-            note="also rules out exceptional parameters" * (check is checks.limit),
-        )
+def symbolic(kind):
+    # The same question in other letters pays for SymPy's lazy imports.
+    for call in question(kind, *sp.symbols("m b", positive=True))[1::2]:
+        call()
+    return Race(
+        *question(kind, *sp.symbols("n a", positive=True)),
+        lambda a, proved: "Both succeed." if proved else "The baseline fails.",
+        once=True,
+    )
 
 
-def peak_rows() -> Iterator[Row]:
-    sample = np.random.default_rng(0).random(60)
-    for n in (10, 40, 60):
-        balls = peaks.extend(sample[:n], rng=1)
-        peak = peaks.find(balls)
-        yield Row(
-            f"peaks.find: n = {n}",
-            best_time(partial(peaks.find, balls)),
-            "FLINT's LLL, anew at each scale",
-            best_time(partial(fresh_reductions, balls)),
-            note=f"θ has {math.ceil(math.log10(peak.theta))} digits; verified in balls",
-        )
+def warm_up():
+    quietly(checks.supremum, sp.sin(x), {x: (0, 1)}, digits=2)
 
 
-def rows() -> Iterator[Row]:
-    yield from symbolic_rows()
-    yield from certificate_rows()
-    yield from peak_rows()
+def bounded(function, bound):
+    name, expr, plain, domain = FUNCTIONS[function]
+    warm_up()
+    return Race(
+        f"Prove the bound {bound} on {name}",
+        partial(quietly, checks.bounded, expr, bound, domain),
+        BISECTION,
+        partial(balls.bounded, plain, bound, tuple(domain.values())),
+        lambda a, b: "Both succeed. Only the library can also cover all θ ≥ 0.",
+        once=True,
+    )
+
+
+def supremum(function, decimals):
+    name, expr, plain, domain = FUNCTIONS[function]
+    warm_up()
+    return Race(
+        f"Enclose to {decimals} decimals the maximum of {name}",
+        # The library's enclosure is a hundredth as wide as its last digit.
+        lambda: quietly(checks.supremum, expr, domain, digits=decimals - 2).value,
+        BISECTION,
+        partial(balls.supremum, plain, tuple(domain.values()), 10**-decimals),
+        agree,
+        once=True,
+    )
+
+
+def peak(n):
+    sample = peaks.extend(np.random.default_rng(0).random(n), rng=1)
+    return Race(
+        f"Find a θ where the cosine likelihood of {n} points is near its ceiling",
+        lambda: peaks.find(sample).theta,
+        "FLINT's lattice reduction, afresh at each scale",
+        partial(balls.peak, sample, 2 * peaks.BITS),
+        lambda a, b: (
+            f"Both verify their peak. The library's θ has {len(str(a))} digits, and "
+            f"the baseline's {len(str(b))}."
+        ),
+    )
+
+
+JOBS = [
+    *cases(symbolic, "identity", "inequality", "limit", "summable"),
+    *cases(bounded, ("norm", 1.9), ("norm", 1.80906), ("slope", 0.78132)),
+    *cases(supremum, ("norm", 6), ("slope", 6)),
+    *cases(peak, 10, 40, 60),
+]
