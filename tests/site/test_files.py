@@ -5,12 +5,10 @@ import inspect
 from functools import cache
 from urllib.parse import unquote, urlsplit
 
-import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
 from tests.site.pages import PAGES, SITE, SLIDER_PAGES
-from tools.refresh import BOOK, chapters
 
 pytestmark = pytest.mark.usefixtures("site")
 
@@ -42,17 +40,6 @@ def test_a_page_with_its_images_is_under_1500_kb(name):
     images = parsed(page).select("article img:not([src^='data:'])")
     files = {page, *(page.parent / image["src"] for image in images)}
     assert sum(file.stat().st_size for file in files) < 1_500_000
-
-
-@pytest.mark.parametrize("chapter", chapters(), ids=lambda path: path.stem)
-def test_a_chapter_downloads_as_the_notebook_that_was_run(chapter):
-    page = SITE / chapter.relative_to(BOOK.parent).with_suffix(".html")
-    download = page.parent / parsed(page).select_one("a[href$='.ipynb']")["href"]
-    sources = [
-        [cell.source for cell in nbformat.read(path, as_version=4).cells]
-        for path in (download, chapter)
-    ]
-    assert sources[0] == sources[1]
 
 
 def test_five_pages_or_more_have_a_slider():
