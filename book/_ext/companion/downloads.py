@@ -27,7 +27,11 @@ _STILL = " The slider appears when the cell is run."
 
 
 def _parse(html: str) -> BeautifulSoup:
-    return BeautifulSoup(html, "html.parser")
+    """Without the colours of the code, which are most of a page's elements."""
+    plain = re.sub(
+        r"(?s)<pre>.*?</pre>", lambda m: re.sub("</?span.*?>", "", m[0]), html
+    )
+    return BeautifulSoup(plain, "html.parser")
 
 
 def _is_chapter(app: Sphinx, docname: str) -> bool:
