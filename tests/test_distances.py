@@ -235,6 +235,8 @@ def test_a_heavy_discrete_tail():
         (stats.truncpareto(1, 1e150), stats.expon(), ValueError, "no power law"),
         (stats.johnsonsu(2, 6), stats.gumbel_r(), ValueError, "may be infinite"),
         (stats.lognorm(0.15), stats.gompertz(1), ValueError, "may be infinite"),
+        (stats.lognorm(0.1), stats.gompertz(1), ValueError, "may be infinite"),
+        (stats.lognorm(0.01), stats.gompertz(1), ValueError, "may be infinite"),
         (stats.lognorm(12), stats.norm(), ValueError, "no power law"),
         (stats.norm(), np.exp, TypeError, "g must be a continuous"),
         (stats.norm(0, -1), stats.norm(), ValueError, "f has invalid parameters"),

@@ -16,7 +16,11 @@ def run(code):
 
 @pytest.mark.parametrize("name", NUMERICS)
 def test_numerics_load_neither_each_other_nor_the_book_tools(name):
-    loaded = run(f"import sys, posterior_consistency.{name}; print(*sys.modules)")
+    loaded = run(
+        f"import sys, posterior_consistency.{name} as package\n"
+        "assert set(package.__all__) <= set(vars(package))\n"
+        "print(*sys.modules)"
+    )
     others = [other for other in NUMERICS if other != name] + ["diagnostics", "checks"]
     banned = BOOK_TOOLS + [f"posterior_consistency.{other}" for other in others]
     assert not set(banned) & set(loaded.split())

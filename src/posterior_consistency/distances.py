@@ -19,10 +19,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import Mixture
 
-from posterior_consistency._distribution import Distribution, is_discrete
-from posterior_consistency._functions import Discrete
-from posterior_consistency._inputs import Floats, real_array
-from posterior_consistency.quadrature import (
+from ._core.inputs import Floats, real_array
+from ._core.laws import Discrete, Distribution, is_discrete
+from ._core.panels import (
     NODES,
     WEIGHTS,
     Indices,
@@ -43,12 +42,17 @@ _Laws: TypeAlias = list[Distribution] | list[Discrete]
 _LEVELS = np.concatenate([10.0 ** np.arange(-15, -1), np.arange(1, 17) / 32])
 _DECADES = 10.0 ** np.arange(-100, 101)
 _HALVINGS = np.array([[1], [0.5], [0.25]])
+_SMALLEST_SPIKE = 1e-10  # as a share of the result; the docstring promises it
 _RELATIVE, _ABSOLUTE = 1e-6, 1e-12  # the accuracy that the docstring promises
 # The rest are tuned.
 _SUSPECTS = 32  # smooth panels searched at once; more would chase a cdf's own noise
 _MOST_PANELS = 2**16  # about a second's work
 _CDF_ROUNDING = 1e-14  # a smaller mass cannot be read from a cdf
 _NOISE = 1e-3  # a spike, once cornered, holds more than this share of its panel
+_TOO_FAR = 1e-9  # more mass than this past 1e100 could spoil the eighth digit
+_SLIVER = 1e-11  # of an end's size: nearer to it, x keeps under five digits
+_NOTHING = 1e-17  # an integrand that starts below this is lost in any sum
+_OVERTAKES = 0.1  # a power of x that no logarithmic factor mimics at an overflow
 _BLURRED = 1e-8  # a smooth density's own rounding loses less mass than this
 _POLE_LOG = 25.0  # about log(1e11), the most that a pole rises before its sliver
 _JUMP = -20.0  # a log density that drops to -inf from here is not rounding (e^-36)
@@ -68,6 +72,7 @@ def hellinger(f: Any, g: Any, *, points: ArrayLike = ()) -> float:
     Examples
     --------
     >>> from scipy.stats import norm
+    >>> from posterior_consistency.distances import hellinger
     >>> round(hellinger(norm(0, 1), norm(1, 1)), 6)
     0.484774
     """
@@ -80,6 +85,7 @@ def l1(f: Any, g: Any, *, points: ArrayLike = ()) -> float:
     Examples
     --------
     >>> from scipy.stats import uniform
+    >>> from posterior_consistency.distances import l1
     >>> round(l1(uniform(0, 1), uniform(0, 4)), 6)
     1.5
     """
@@ -97,6 +103,7 @@ def kl(f: Any, g: Any, *, points: ArrayLike = ()) -> float:
     Examples
     --------
     >>> from scipy.stats import cauchy, norm
+    >>> from posterior_consistency.distances import kl
     >>> round(kl(norm(0, 1), norm(1, 1)), 6), kl(cauchy(), norm())
     (0.5, inf)
     """
@@ -171,7 +178,7 @@ def _integral(
         return np.inf, 0
     every = parts[0] + parts[1]
     ends = np.unique([(part.low, part.high) for part in every])
-    edges = np.array([q(_LEVELS) for part in every for q in (part.ppf, part.isf)])
+    edges = np.vstack([part.quantiles(_LEVELS) for part in every])
     panels, slivers = _partition(ends, np.hstack([points, _DECADES, -_DECADES, *edges]))
     bulks = [b[:, 0] for b in np.split(edges, [2 * len(parts[0])])]
     panels, logs, missed = _refine(laws, bulks, panels)
@@ -179,7 +186,7 @@ def _integral(
     masses = np.array([law.mass(*np.sort(slivers, axis=0)) for law in laws])
     unseen = np.abs(1 - (np.exp(logs) * weights).sum(axis=(1, 2)) - masses.sum(axis=1))
     for name, law, mass in zip("fg", laws, unseen, strict=True):
-        if mass > 1e-9 and max(law.cdf(-_DECADES[-1]), law.sf(_DECADES[-1])) > 1e-9:
+        if min(mass, max(law.cdf(-_DECADES[-1]), law.sf(_DECADES[-1]))) > _TOO_FAR:
             raise ValueError(f"{name} has mass past the limit of 1e100; take logs")
         if not mass <= _RELATIVE:
             raise ValueError(f"{name} has a mass other than 1, or is {_TOO_ROUGH}")
@@ -289,7 +296,11 @@ def _lacks_support(
     sound = (logs[0] < -746) | (logs[0] > -700)  # a subnormal f has too few digits
     lost = lost[sound.ravel()]
     steep = (logs[1][sound] < -1 / np.finfo(float).eps) & ~lost
-    rise = np.diff((level + np.log(np.abs(x)))[sound])
+    log_x = np.log(np.abs(x))[sound]
+    rise = np.diff(level[sound] + log_x)
+    # Nor may log |log g| be gaining on |log f|, which it would overtake unseen.
+    gain = np.diff(np.log(np.abs(level / logs[0] - 1))[sound])
+    rise = np.fmax(rise, gain - _OVERTAKES * np.diff(log_x))
     rise[~(steep[1:] & steep[:-1] & np.isfinite(rise))] = 0
     rising = np.append(rise[:-1][lost[2:]], -rise[1:][lost[:-2]]) > _RELATIVE
     if rising.any() or not accrued <= _ABSOLUTE:
@@ -307,7 +318,7 @@ def _partition(ends: Floats, edges: Floats) -> tuple[Panels, Floats]:
     A sliver is a column that holds the end and then the edge of the panel beside it.
     """
     ends = np.unique(np.clip(ends, -_DECADES[-1], _DECADES[-1]))
-    margin = np.maximum(1e-11 * np.abs(ends), _DECADES[0])
+    margin = np.maximum(_SLIVER * np.abs(ends), _DECADES[0])
     low = ends[:-1] + np.minimum(margin[:-1], np.diff(ends) / 4)
     high = ends[1:] - np.minimum(margin[1:], np.diff(ends) / 4)
     edges = np.concatenate([edges[~np.isnan(edges)], low, high])
@@ -332,7 +343,7 @@ def _refine(
         heights = np.exp(logs) * panels.width[:, None]
         if not tolerance:  # the squared Hellinger distance is the least of the three
             least = (np.diff(np.sqrt(heights), axis=0) ** 2 @ WEIGHTS).sum()
-            tolerance = 1e-10 * np.fmin(least, 2) + _CDF_ROUNDING
+            tolerance = _SMALLEST_SPIKE * np.fmin(least, 2) + _CDF_ROUNDING
         seen, coarse = heights @ WEIGHTS, heights[..., ::2] @ (2 * WEIGHTS[::2])
         missed = seen.copy()
         for row, law, bulk in zip(missed, laws, bulks, strict=True):
@@ -376,7 +387,7 @@ def _in_slivers(
     logs, log_distance = _logs(laws, x), np.log(np.abs(x - end))
     starts = logs[:, 0] + log_distance[0]
     slopes = 1 + np.diff(logs, axis=1) / np.diff(log_distance, axis=0)
-    heavy, slope = masses > 1e-8, slopes[:, 0]
+    heavy, slope = masses > _BLURRED, slopes[:, 0]
     # Absent densities give NaN, which fmax drops.
     rates = np.fmax(np.where(heavy, np.exp(starts) / masses, slope), 1e-100)
     no_power = heavy & ~(masses * np.abs(rates - slope) < _RELATIVE)
@@ -386,7 +397,7 @@ def _in_slivers(
             f"{name} has a scale too small for floats to resolve; shift or rescale both"
         )
     curved = ~(np.abs(slopes[1, 1] - slope[1]) < _STRAIGHT) & (gap is entropy_gap)
-    matters = ~curved & ((gap(*_as_pair(*starts)) > 1e-17) | heavy.any(axis=0))
+    matters = ~curved & ((gap(*_as_pair(*starts)) > _NOTHING) | heavy.any(axis=0))
     starts, rates = starts[:, matters], np.minimum(rates[:, matters], 1e5)
 
     def pair(u: Floats, case: Indices) -> tuple[Floats, Floats]:
@@ -416,7 +427,7 @@ def _with_ends(
     if gap is entropy_gap and (diverges & ~stops).any():
         return np.inf
     start = np.where(steps[0] < 0, heights[0], heights[-1])
-    start[start < 1e-17] = 0
+    start[start < _NOTHING] = 0
     rest = np.where(start > 0, start / rates[0], 0)
     error = np.where(start > 0, np.abs(rest) * 3 * drift / rate**2, 0)
     value += rest.sum()

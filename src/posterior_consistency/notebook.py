@@ -6,7 +6,8 @@ import numpy as np
 from IPython.display import display
 from myst_nb import glue
 
-from posterior_consistency._core.results import Tabular
+from ._core.inputs import require_type
+from ._core.results import Tabular
 
 __all__ = ["quote", "table"]
 
@@ -17,8 +18,7 @@ def quote(**numbers: str) -> None:
     They must be strings, so that the chapter decides which digits mean something.
     """
     for name, text in numbers.items():
-        if not isinstance(text, str):
-            raise TypeError(f"{name} must be formatted as a string, not {text!r:.60}")
+        require_type(name, text, str, "formatted as a string")
         glue(name, text, display=False)
 
 
@@ -27,6 +27,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
     Examples
     --------
+    >>> from posterior_consistency.notebook import table
     >>> table(["n", "mass"], [(10, 0.5), (1000, 1.23456e-7)])
        n       mass
     ----  ---------

@@ -11,14 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from posterior_consistency._distribution import Distribution, is_discrete
-from posterior_consistency._functions import evaluate
-from posterior_consistency._inputs import Floats, real_array
+from ._core.inputs import Floats, Mask, real_array
+from ._core.laws import Distribution, evaluate, is_discrete, is_law
 
 __all__ = ["count", "intervals"]
 
-_TIE = 1e-12
-_BITS = 52
+_TIE = 1e-12  # tuned: thousands of roundings, as a long formula may gather
 
 
 def count(f: Any, g: Any, x: ArrayLike) -> int:
@@ -34,8 +32,10 @@ def count(f: Any, g: Any, x: ArrayLike) -> int:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from posterior_consistency import oscillations
     >>> x = np.linspace(0, 1, 1000)
-    >>> count(lambda x: 1 + np.sin(10 * np.pi * x), np.ones_like, x)
+    >>> oscillations.count(lambda x: 1 + np.sin(10 * np.pi * x), np.ones_like, x)
     5
     """
     return len(_runs(_above(_density("f", f), _density("g", g), _points(x))))
@@ -49,8 +49,11 @@ def intervals(f: Any, g: Any, x: ArrayLike) -> Floats:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from posterior_consistency import oscillations
     >>> x = np.linspace(0, 1, 100)
-    >>> intervals(lambda x: 1 + np.cos(2 * np.pi * x), np.ones_like, x).round(6)
+    >>> f = lambda x: 1 + np.cos(2 * np.pi * x)
+    >>> oscillations.intervals(f, np.ones_like, x).round(6)
     array([[0.  , 0.25],
            [0.75, 1.  ]])
     """
@@ -58,19 +61,15 @@ def intervals(f: Any, g: Any, x: ArrayLike) -> Floats:
     runs = _runs(_above(f, g, x))
     inside = x[runs].ravel()
     outside = x[np.clip(runs + [-1, 1], 0, len(x) - 1)].ravel()
-    # Few ends leave room to try many points on each, which saves calls of f and g.
-    bits = 6 if len(runs) < 30 else 1
-    share, rows = np.arange(2**bits + 1) / 2**bits, np.arange(inside.size)
-    for _ in range(0, _BITS if len(runs) else 0, bits):
-        tried = inside[:, None] + (outside - inside)[:, None] * share
-        above = _above(f, g, tried[:, 1:-1].ravel()).reshape(inside.size, -1)
-        last = np.logical_and.accumulate(above, axis=1).sum(axis=1)
-        inside, outside = tried[rows, last], tried[rows, last + 1]
+    for _ in range(np.finfo(float).nmant if len(runs) else 0):
+        middle = (inside + outside) / 2
+        above = _above(f, g, middle)
+        inside[above], outside[~above] = middle[above], middle[~above]
     return outside.reshape(-1, 2)
 
 
 def _density(name: str, source: Any) -> Any:
-    if not (hasattr(source, "support") and hasattr(source, "cdf")):
+    if not is_law(source):
         return source
     if is_discrete(source):
         raise ValueError(
@@ -88,7 +87,7 @@ def _points(x: ArrayLike) -> Floats:
     return x
 
 
-def _above(f: Any, g: Any, x: Floats) -> NDArray[np.bool_]:
+def _above(f: Any, g: Any, x: Floats) -> Mask:
     floor = np.finfo(float).tiny
     return _values("f", f, x) * (1 - _TIE) > _values("g", g, x) + floor
 
@@ -97,7 +96,7 @@ def _values(name: str, density: Any, x: Floats) -> Floats:
     return real_array(f"{name}(x)", evaluate(name, density, x), 0, infinite=True)
 
 
-def _runs(above: NDArray[np.bool_]) -> NDArray[np.intp]:
+def _runs(above: Mask) -> NDArray[np.intp]:
     """The first and last index of each run of True."""
     changes = np.flatnonzero(np.diff(above, prepend=False, append=False))
     return np.column_stack([changes[::2], changes[1::2] - 1])

@@ -12,21 +12,23 @@ from typing import Any
 import numpy as np
 from scipy.optimize import brentq
 
-from posterior_consistency._core.results import Bounds
-from posterior_consistency._distribution import Distribution, is_discrete
-from posterior_consistency._functions import (
+from ._core.inputs import Floats, count, real_array
+from ._core.laws import (
     Discrete,
+    Distribution,
     evaluate,
+    is_discrete,
+    is_law,
     support_ends,
 )
-from posterior_consistency._inputs import Floats, count, real_array
+from ._core.results import Bounds
 
 __all__ = ["Bounds", "levy", "levy_prokhorov"]
 
 _Cdf = Callable[[Floats], Floats]
 _LINE = (-math.inf, math.inf)
-_ROUNDING = 1e-12
-_UNSEEN_MASS = 1e-6
+_ROUNDING = 1e-12  # of the root search; both bounds are widened by twice this
+_UNSEEN_MASS = 1e-6  # tuned: a cdf in single precision may miss 0 or 1 by this
 _UNLISTED_MASS = 1e-3  # tuned: it widens the bounds about as much as the cells do
 
 
@@ -43,6 +45,7 @@ def levy(
     Examples
     --------
     >>> from scipy.stats import uniform
+    >>> from posterior_consistency.weak import levy
     >>> print(f"{levy(uniform(0, 1), uniform(0.2, 1)).lower:.4f}")
     0.1000
     """
@@ -77,6 +80,7 @@ def levy_prokhorov(
     Examples
     --------
     >>> from scipy.stats import norm
+    >>> from posterior_consistency.weak import levy_prokhorov
     >>> d = levy_prokhorov(norm(0, 1), norm(1, 1))
     >>> print(f"{d.lower:.4f} {d.upper:.2f}")
     0.2808 0.28
@@ -125,7 +129,7 @@ def _bounds(
 
 def _cdf(name: str, source: Any) -> tuple[_Cdf, float]:
     """A cdf for the argument, and the mass of any atoms that it leaves out."""
-    if not (hasattr(source, "support") and hasattr(source, "cdf")):
+    if not is_law(source):
         return source, 0.0
     if not is_discrete(source):
         return Distribution(name, source).cdf, 0.0

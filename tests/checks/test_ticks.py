@@ -9,7 +9,7 @@ from IPython.core.formatters import DisplayFormatter
 
 from posterior_consistency import checks
 from posterior_consistency.checks import _symbolic
-from posterior_consistency.checks._printing import Relation, as_markdown
+from posterior_consistency.checks._ticks import Relation, as_markdown
 
 theta, n = sp.symbols("θ n", positive=True)
 k, x = sp.Symbol("k", integer=True), sp.Symbol("x", real=True)

@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import logsumexp, roots_jacobi
 
 from posterior_consistency import cosine
-from posterior_consistency.cosine import _bounds
+from posterior_consistency.cosine._integrate import branch_and_bound
 from tests.cosine.oracles import REFERENCE, BruteForce, LogTail, direct_log_likelihood
 
 INF, HALF_CAUCHY = np.inf, stats.halfcauchy()
@@ -169,11 +169,13 @@ def test_a_far_wave_that_rounding_has_damped_is_found():
 def test_a_tail_that_could_matter_is_refused_before_a_long_search(
     theta, n, prior, monkeypatch
 ):
-    steps, screen = [], _bounds.screen
-    monkeypatch.setattr(_bounds, "screen", lambda *a: steps.append(a[2]) or screen(*a))
+    steps, by_fourier = [], branch_and_bound.by_fourier
+    monkeypatch.setattr(
+        branch_and_bound, "by_fourier", lambda *a: steps.append(a[2]) or by_fourier(*a)
+    )
     with pytest.raises(ValueError, match=r"prior's tail .* upper="):
         cosine.posterior(cosine.sample(theta, n, rng=0), prior)
-    assert sum(steps) * _bounds.SCREEN_STEP < 20_000
+    assert sum(steps) * branch_and_bound.FOURIER_STEP < 20_000
 
 
 @pytest.mark.parametrize(("theta", "prior"), [(0, stats.lomax(3)), (20, HALF_CAUCHY)])
@@ -302,13 +304,13 @@ def test_a_spike_that_neither_density_nor_cdf_reveals_is_refused():
 
 def test_a_long_range_that_nothing_fits_is_refused_early(monkeypatch):
     x, examined = cosine.sample(3, 10_000, rng=0), []
-    bound = _bounds.on_panels
+    bound = branch_and_bound.by_tangent
 
     def counted(data, panels):
         examined.append(len(panels))
         return bound(data, panels)
 
-    monkeypatch.setattr(_bounds, "on_panels", counted)
+    monkeypatch.setattr(branch_and_bound, "by_tangent", counted)
     with pytest.raises(ValueError, match="no theta there fits x"):
         cosine.posterior(x, stats.uniform(100, 200_000))
     assert 0 < sum(examined) < 20_000  # the limit itself allows 400,000
@@ -399,7 +401,7 @@ class Twice(stats.rv_continuous):
     [
         ({"x": [0.2, 1.2]}, ValueError, r"x\[1\] is 1.2, outside \[0, 1\]"),
         ({"x": [np.nan]}, ValueError, r"x\[0\] is NaN"),
-        ({"x": np.zeros(10**6 + 1)}, ValueError, "x has .* limit"),
+        ({"x": np.zeros(10**6 + 1)}, ValueError, "size of x .* limit"),
         ({"prior": stats.norm(5)}, ValueError, "prior has mass .* below 0"),
         ({"prior": stats.poisson(3)}, TypeError, "prior must be a continuous"),
         ({"prior": stats.gamma}, TypeError, "prior .* parameters set"),

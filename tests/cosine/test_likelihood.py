@@ -76,8 +76,16 @@ def test_memory_does_not_follow_n_times_the_grid(n, size):
         ([np.nan], 1, r"x\[0\] is NaN"),
         (np.zeros((2, 2)), 1, "x must be one sample"),
         ([0.5], -1, "theta is -1"),
-        (np.zeros(10**6), np.linspace(0, 1, 10**6), r"theta .* limit of 1e\+11"),
-        (np.zeros(10**6), np.geomspace(1, 2, 10**4), r"theta .* limit of 1e\+09"),
+        (
+            np.zeros(10**6),
+            np.linspace(0, 1, 10**6),
+            r"theta .* limit of 100,000,000,000",
+        ),
+        (
+            np.zeros(10**6),
+            np.geomspace(1, 2, 10**4),
+            r"theta .* limit of 1,000,000,000$",
+        ),
     ],
 )
 def test_bad_input(x, theta, message):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from posterior_consistency import cosine
-from posterior_consistency.cosine._metrics import _integrate
+from posterior_consistency.cosine._distances import _integrate
 from posterior_consistency.distances import squared_root_gap
 from tests.cosine.oracles import REFERENCE, mp_distances
 

@@ -61,7 +61,7 @@ def test_a_seed_fixes_the_peak_and_the_precision_is_restored():
     assert ctx.prec == before
 
 
-@pytest.mark.parametrize("x", [[], [1.5], [np.nan], [[0.5]], 0.5, np.zeros(100_001)])
+@pytest.mark.parametrize("x", [[], [1.5], [np.nan], np.eye(2), np.zeros(100_001)])
 def test_extend_refuses_bad_data(x):
     with pytest.raises(ValueError, match="x"):
         peaks.extend(x)

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 from posterior_consistency import cosine
+from posterior_consistency.cosine._integrate import branch_and_bound
 from tests.cosine.oracles import BruteForce, LogTail
 
 INF = np.inf
@@ -159,7 +160,7 @@ def test_it_is_frozen_and_says_what_it_covers():
         ("density", (np.nan,), "theta is NaN"),
         ("density", (-1e300,), "theta is"),
         ("predictive", (np.nan,), "x is NaN"),
-        ("predictive", (np.broadcast_to(0.5, 10**7),), "x has .* limit"),
+        ("predictive", (np.broadcast_to(0.5, 10**7),), "size of x .* limit"),
     ],
 )
 def test_bad_input(method, arguments, message):
@@ -169,6 +170,6 @@ def test_bad_input(method, arguments, message):
 
 def test_a_search_past_the_limit_on_work_is_refused(monkeypatch):
     post = cosine.posterior(cosine.sample(3, 1000, rng=0), stats.uniform(0, 1e4))
-    monkeypatch.setattr("posterior_consistency.cosine._sweep._MAX_WORK", 1e6)
+    monkeypatch.setattr(branch_and_bound, "_MAX_WORK", 1e6)
     with pytest.raises(ValueError, match="limit on work"):
         post.log_mass(100, 1e4)

@@ -428,10 +428,10 @@ def test_bad_input(change, error, message):
 @pytest.mark.parametrize(
     "arguments, message",
     [
-        ({"sizes": []}, "sizes must be"),
-        ({"sizes": [10, 10]}, "sizes must be"),
-        ({"sizes": range(1, 30)}, "sizes must be"),
-        ({"sizes": [2.5]}, "sizes must be"),
+        ({"sizes": []}, "sizes must"),
+        ({"sizes": [10, 10]}, "sizes must"),
+        ({"sizes": range(1, 30)}, "sizes must"),
+        ({"sizes": [2.5]}, "sizes must"),
         ({"sizes": [1e9]}, r"sizes\[0\] is"),
         ({"replicates": 0}, "replicates must be at least 1"),
         ({"replicates": 1e6}, "replicates .* past the limit"),

@@ -153,7 +153,7 @@ def test_no_cases_give_empty_arrays():
     [
         ({"n": 4}, ValueError, r"at least p \+ 2"),
         ({"n": 3, "intercept": False}, ValueError, r"at least p \+ 1"),
-        ({"n": 10.5}, ValueError, "n must be a whole number"),
+        ({"n": 10.5}, ValueError, "n must hold whole numbers"),
         ({"n": 1e13}, ValueError, "n is .* outside"),
         ({"p": 0}, ValueError, "p is 0"),
         ({"explained": -1}, ValueError, "explained is -1"),

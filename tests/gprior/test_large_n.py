@@ -210,4 +210,4 @@ def test_bad_questions_are_refused():
     with pytest.raises(TypeError, match="prior"):
         data.bias("hyper-g")
     with pytest.raises(ValueError, match=r"\bc\b"):
-        data.log_prob_outside(gprior.HyperG(1.01), 0.1)
+        data.log_prob_outside(gprior.HyperG(1), 0.1)

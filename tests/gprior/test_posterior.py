@@ -181,7 +181,7 @@ def test_a_long_summary_prints_its_ends():
     found = gprior.fit(*random_regression(80, 60, 0), HyperG(2), intercept=False)
     lines = repr(found.summary()).splitlines()
     assert "undefined" in lines[1]
-    assert [lines[i].split()[0] for i in (3, 23, 43)] == ["x0", "...", "x59"]
+    assert [lines[i].split()[0] for i in (4, 24, 44)] == ["x0", "...", "x59"]
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,10 @@ from scipy.special import logsumexp, ndtr, softmax
 
 from posterior_consistency import gprior
 from posterior_consistency.gprior import EmpiricalBayes, FixedG, HyperG, ZellnerSiow
-from posterior_consistency.gprior._box import Box
-from posterior_consistency.gprior._chain import Chain
-from posterior_consistency.gprior._faces import Faces
-from posterior_consistency.gprior._pairs import Pairs
-from posterior_consistency.gprior._student import draw_beyond, log_tail
+from posterior_consistency.gprior._prob_outside.box import Box, draw_beyond, log_tail
+from posterior_consistency.gprior._prob_outside.genz import Genz
+from posterior_consistency.gprior._prob_outside.plackett import Plackett
+from posterior_consistency.gprior._prob_outside.union import UnionSampler
 from tests.gprior.oracles import (
     BASE_X,
     BASE_Y,
@@ -103,7 +102,7 @@ def lopsided_box(dof, loadings, width):
 def test_each_method_is_unbiased(dof, loadings, width):
     box, truth = lopsided_box(dof, loadings, width)
     random = np.random.default_rng(0)
-    faces, pairs = Faces(box, random), Pairs(box, random)
+    faces, pairs = UnionSampler(box, random), Plackett(box, random)
     for means in (
         faces.hits(2000),
         faces.reciprocal_counts(2000) * math.exp(faces.log_expected_count),
@@ -120,13 +119,13 @@ def test_each_method_is_unbiased(dof, loadings, width):
         (400, np.linspace(-0.3, 0.3, 20), 2),
     ],
 )
-def test_the_chain_is_unbiased_and_its_spread_is_its_error(dof, loadings, width):
+def test_genz_is_unbiased_and_its_spread_is_its_error(dof, loadings, width):
     box, truth = lopsided_box(dof, loadings, width)
-    assert Chain.suits(box)
+    assert Genz.suits(box)
     z = []
     for seed in range(150):
-        chain = Chain(box, np.random.default_rng(seed))
-        means = chain.scores(64) * math.exp(chain.log_unit)
+        genz = Genz(box, np.random.default_rng(seed))
+        means = genz.scores(64) * math.exp(genz.log_unit)
         z.append((means.mean() - truth) / (means.std(ddof=1) / 8))
     assert 0.8 < np.std(z) < 1.2
     assert abs(np.mean(z)) < 0.3

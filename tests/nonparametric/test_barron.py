@@ -163,7 +163,7 @@ def test_draws_cover_the_data_and_share_the_rest_evenly():
         ([0.0, 0.5], ValueError, "strictly between"),
         ([0.5, 1.5], ValueError, r"x\[1\] is 1.5"),
         ([np.nan], ValueError, "NaN"),
-        ([[0.5]], ValueError, "one-dimensional"),
+        (np.full((2, 2), 0.5), ValueError, "one sample"),
         (["a"], TypeError, "real numbers"),
         (np.broadcast_to(0.5, 10**7 + 1), ValueError, "past the limit"),
         (0.5 + uniform(100_000) * 1e-9, ValueError, "tightly packed"),

@@ -35,7 +35,7 @@ def test_frames_differ_and_one_is_shown():
         ((draw, 3, "h", "alt"), TypeError, "values must be"),
         ((None, [1, 2], "h", "alt"), TypeError, "draw must be"),
         ((draw, [1, 2], "h", None), TypeError, "alt must be"),
-        ((abs, [1, 2], "h", "alt"), TypeError, "must return a Figure"),
+        ((abs, [1, 2], "h", "alt"), TypeError, "result of draw must be a Figure"),
     ],
 )
 def test_bad_input(arguments, error, message):

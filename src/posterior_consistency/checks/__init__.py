@@ -11,12 +11,11 @@ unevaluated ``Derivative``, ``Subs``, ``Integral`` or finite ``Sum``. Anything e
 undecided. A symbol is real, and may be assumed whole, nonzero or of one sign.
 """
 
-from posterior_consistency.checks._certified import Supremum, bounded, supremum
-from posterior_consistency.checks._expressions import define
-from posterior_consistency.checks._numeric import close, exact, illustrate, observed
-from posterior_consistency.checks._sinc import Sinc
-from posterior_consistency.checks._symbolic import identity, inequality, limit, summable
-from posterior_consistency.checks._ticks import FalseClaim, UndecidedClaim, refuted
+from ._certified import Supremum, bounded, supremum
+from ._expressions import Sinc, define
+from ._numeric import close, exact, illustrate, observed
+from ._symbolic import identity, inequality, limit, summable
+from ._ticks import FalseClaim, UndecidedClaim, refuted
 
 __all__ = [
     "FalseClaim",

@@ -6,14 +6,9 @@ from typing import Any
 
 import sympy as sp
 
-from posterior_consistency.checks._expressions import (
-    expression,
-    require_distinct_names,
-    unfolded,
-)
-from posterior_consistency.checks._printing import Relation
-from posterior_consistency.checks._reduce import Point, reduced
-from posterior_consistency.checks._signs import (
+from ._expressions import expression, require_distinct_names, unfolded
+from ._reduce import Point, reduced
+from ._signs import (
     ALLOWED,
     ANY,
     NEGATIVE,
@@ -24,6 +19,7 @@ from posterior_consistency.checks._signs import (
     assumed_signs,
     signs,
 )
+from ._ticks import Relation
 
 _SPELLED = {"<=": "≤", ">=": "≥", "==": "=", "<": "<", ">": ">"}
 _KINDS = {

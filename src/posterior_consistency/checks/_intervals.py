@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import sympy as sp
 from flint import acb, arb, ctx
 
-from posterior_consistency.checks._sinc import Sinc
+from ._expressions import Sinc
 
 INFINITY = arb.pos_inf()
+_IN_ARB = ["asin", "acos", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "gamma"]
 
 
 class Interval(NamedTuple):
@@ -132,20 +133,7 @@ FUNCTIONS: dict[type, Callable[[Interval], Interval]] = {
     sp.sin: lambda a: _wave(arb.sin, a),
     sp.cos: lambda a: _wave(arb.cos, a),
     sp.loggamma: partial(_on_ball, arb.lgamma),
-    **{
-        getattr(sp, name): partial(_on_ball, getattr(arb, name))
-        for name in [
-            "asin",
-            "acos",
-            "atan",
-            "sinh",
-            "cosh",
-            "tanh",
-            "erf",
-            "erfc",
-            "gamma",
-        ]
-    },
+    **{getattr(sp, name): partial(_on_ball, getattr(arb, name)) for name in _IN_ARB},
     _Abs: _absolute,
     _AbsSlope: lambda a: hull(
         arb(1 if a.low > 0 else -1), arb(-1 if a.high < 0 else 1)

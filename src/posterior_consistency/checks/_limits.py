@@ -17,16 +17,9 @@ from typing import Any
 
 import sympy as sp
 
-from posterior_consistency.checks._signs import (
-    ANY,
-    NONZERO,
-    POSITIVE,
-    ZERO,
-    Signs,
-    signs,
-)
-from posterior_consistency.checks._sinc import Sinc
-from posterior_consistency.checks._ticks import UndecidedClaim
+from ._expressions import Sinc
+from ._signs import ANY, NONZERO, POSITIVE, ZERO, Signs, signs
+from ._ticks import UndecidedClaim
 
 Scale = frozenset[tuple[Any, Any]]
 Series = dict[Scale, Any]

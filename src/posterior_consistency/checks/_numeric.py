@@ -14,21 +14,10 @@ from flint import arb
 from IPython.display import display
 from numpy.typing import ArrayLike
 
-from posterior_consistency._inputs import real_array, real_scalar
-from posterior_consistency.checks._domain import Domain
-from posterior_consistency.checks._expressions import (
-    expression,
-    require_two_sides,
-    unfolded,
-)
-from posterior_consistency.checks._printing import Relation
-from posterior_consistency.checks._sinc import Sinc
-from posterior_consistency.checks._ticks import (
-    FalseClaim,
-    Tick,
-    UndecidedClaim,
-    checking,
-)
+from .._core.inputs import joint_size, real_array, real_scalar, require_type
+from ._domain import Domain
+from ._expressions import Sinc, expression, require_two_sides, unfolded
+from ._ticks import FalseClaim, Relation, Tick, UndecidedClaim, checking
 
 _ORDERS = {"<": np.less, "≤": np.less_equal, ">": np.greater, "≥": np.greater_equal}
 _SIGNS = {"<": "<", "<=": "≤", ">": ">", ">=": "≥", "=": "=", "~": "∼", "->": "→"}
@@ -48,14 +37,15 @@ def exact(condition: Any, claim: str) -> None:
     Examples
     --------
     >>> from fractions import Fraction
+    >>> from posterior_consistency.checks import exact
     >>> exact(Fraction(9, 10) ** 4 < Fraction(2, 3), "0.9⁴ < 2/3")
     ✓ certified: 0.9⁴ < 2/3
       Fraction(9, 10) ** 4 < Fraction(2, 3)
     """
     if isinstance(condition, sp.Rel):
         raise UndecidedClaim(f"{claim}: SymPy leaves {condition} open")
-    if not isinstance(condition, bool | sp.logic.boolalg.BooleanAtom):
-        raise TypeError(f"condition must be an exact comparison, not {condition!r:.60}")
+    booleans = bool | sp.logic.boolalg.BooleanAtom
+    require_type("condition", condition, booleans, "an exact comparison")
     _require_all(np.array(bool(condition)), Tick("certified", claim, code=_code(1)))
 
 
@@ -64,6 +54,8 @@ def observed(condition: ArrayLike, claim: str) -> None:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from posterior_consistency.checks import observed
     >>> observed(np.diff([0.5, 0.1, 0.01]) < 0, "the tail mass falls with n")
     ✓ illustrated: the tail mass falls with n
       np.diff([0.5, 0.1, 0.01]) < 0 (2 cases)
@@ -83,6 +75,8 @@ def close(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from posterior_consistency.checks import close
     >>> close(np.log1p(1e-12), 1e-12, "log(1 + x) is near x")
     ✓ illustrated: log(1 + x) is near x
       np.log1p(1e-12) ≈ 1e-12 (relative error at most 1e-09)
@@ -92,11 +86,7 @@ def close(
     a, b = real_array("a", a), real_array("b", b)
     rtol, atol = real_scalar("rtol", rtol, 0), real_scalar("atol", atol, 0)
     # A row against a column would compare every pair of entries.
-    try:
-        matched = np.broadcast(a, b).size in (a.size, b.size)
-    except ValueError:
-        matched = False
-    if not matched:
+    if joint_size(np.inf, a=a, b=b) not in (a.size, b.size):
         raise ValueError(f"a has shape {a.shape}, but b has {b.shape}")
     tick = Tick("illustrated", claim, code=_code(2), extent=_tolerance(rtol, atol))
     with np.errstate(over="ignore"):
@@ -130,6 +120,7 @@ def illustrate(
     Examples
     --------
     >>> import sympy as sp
+    >>> from posterior_consistency.checks import illustrate
     >>> n, p = sp.symbols("n p", positive=True)
     >>> illustrate(p / n**2, "<", 1 / n, {n: [10, 20], p: n / 2}, "half as many")
     ✓ illustrated: half as many

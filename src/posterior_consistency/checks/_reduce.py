@@ -12,17 +12,11 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy.simplify.fu import TR8
 
-from posterior_consistency.checks._intervals import FUNCTIONS, ball
-from posterior_consistency.checks._limits import find_limit
-from posterior_consistency.checks._signs import (
-    ALLOWED,
-    POSITIVE,
-    assumed_signs,
-    is_zero,
-    signs,
-)
-from posterior_consistency.checks._sinc import Sinc
-from posterior_consistency.checks._ticks import UndecidedClaim
+from ._expressions import Sinc
+from ._intervals import FUNCTIONS, ball
+from ._limits import find_limit
+from ._signs import ALLOWED, POSITIVE, assumed_signs, is_zero, signs
+from ._ticks import UndecidedClaim
 
 Point = dict[sp.Symbol, Any]
 

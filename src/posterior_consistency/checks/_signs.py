@@ -14,15 +14,8 @@ from typing import Any
 import sympy as sp
 from flint import arb, ctx
 
-from posterior_consistency.checks._intervals import (
-    INFINITY,
-    Interval,
-    Ranges,
-    Undefined,
-    Unsupported,
-    prepared,
-)
-from posterior_consistency.checks._sinc import Sinc
+from ._expressions import Sinc
+from ._intervals import INFINITY, Interval, Ranges, Undefined, Unsupported, prepared
 
 Signs = frozenset[int]
 

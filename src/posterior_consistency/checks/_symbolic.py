@@ -12,34 +12,21 @@ import sympy as sp
 from flint import arb
 from IPython.display import display
 
-from posterior_consistency.checks._domain import Domain, assumptions
-from posterior_consistency.checks._expressions import (
+from .._core.inputs import require_type
+from ._domain import Domain, assumptions
+from ._expressions import (
+    Sinc,
     define,
     expression,
     require_distinct_names,
     require_two_sides,
     unfolded,
 )
-from posterior_consistency.checks._intervals import ball
-from posterior_consistency.checks._limits import eventual_signs, find_limit, is_bounded
-from posterior_consistency.checks._printing import Relation
-from posterior_consistency.checks._reduce import Point, reduced, unmet
-from posterior_consistency.checks._signs import (
-    ALLOWED,
-    ANY,
-    NONZERO,
-    POSITIVE,
-    assumed_signs,
-    is_zero,
-    signs,
-)
-from posterior_consistency.checks._sinc import Sinc
-from posterior_consistency.checks._ticks import (
-    FalseClaim,
-    Tick,
-    UndecidedClaim,
-    checking,
-)
+from ._intervals import ball
+from ._limits import eventual_signs, find_limit, is_bounded
+from ._reduce import Point, reduced, unmet
+from ._signs import ALLOWED, ANY, NONZERO, POSITIVE, assumed_signs, is_zero, signs
+from ._ticks import FalseClaim, Relation, Tick, UndecidedClaim, checking
 
 _SUM = define(r"\sum_{#1}#2", lambda n, term: term)
 _TAIL_SUM = define(r"\sum_{#1\text{ large}}#2", lambda n, term: term)
@@ -61,6 +48,7 @@ def identity(lhs: Any, rhs: Any, claim: str, *, given: Iterable[Any] = ()) -> No
     Examples
     --------
     >>> import sympy as sp
+    >>> from posterior_consistency.checks import identity
     >>> u = sp.Symbol("u", positive=True)
     >>> identity((1 - u**2) / (1 - u), 1 + u, "a geometric sum")
     ✓ symbolic: a geometric sum
@@ -106,6 +94,7 @@ def inequality(
     Examples
     --------
     >>> import sympy as sp
+    >>> from posterior_consistency.checks import inequality
     >>> a, b = sp.symbols("a b", positive=True)
     >>> inequality(a**2, a * b, "a square is less", given=[a < b], strict=True)
     ✓ symbolic: a square is less
@@ -148,6 +137,7 @@ def limit(
     Examples
     --------
     >>> import sympy as sp
+    >>> from posterior_consistency.checks import limit
     >>> n = sp.Symbol("n", positive=True)
     >>> limit((1 + 1 / n) ** n, n, sp.oo, sp.E, "compound interest")
     ✓ symbolic: compound interest
@@ -194,6 +184,7 @@ def summable(
     Examples
     --------
     >>> import sympy as sp
+    >>> from posterior_consistency.checks import summable
     >>> n = sp.Symbol("n", positive=True)
     >>> summable((n + 4) / n**3, n, "the fourth-moment bounds have a finite sum")
     ✓ symbolic: the fourth-moment bounds have a finite sum
@@ -224,8 +215,7 @@ class _Approach:
     def __init__(
         self, name: str, x: Any, point: Any, parts: list[Any], given: Iterable[Any]
     ):
-        if not isinstance(x, sp.Symbol):
-            raise TypeError(f"{name} must be a SymPy symbol, not {x!r:.60}")
+        require_type(name, x, sp.Symbol, "a SymPy symbol")
         everything = sp.Tuple(point, *map(unfolded, parts))
         require_distinct_names(x, everything)
         if point.has(x) or not point.is_extended_real:

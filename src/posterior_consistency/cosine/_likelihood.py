@@ -5,12 +5,13 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from posterior_consistency._inputs import Floats, real_array
-from posterior_consistency.cosine._model import MAX_THETA, half_wave, normaliser
-from posterior_consistency.quadrature import chunks
+from .._core.inputs import Floats, real_array, unit_sample, within_limit
+from .._core.panels import chunks
+from ._model import MAX_THETA, half_wave, normaliser
 
 _GROUP = 3  # observations in one matrix product, whose rank is 2**_GROUP
 _RUN = 21  # groups multiplied together before one logarithm is taken
+_SLACK, _SPREAD = 16, 5  # in logs, of a run's product; tuned so that few are redone
 _COLUMNS = 256  # of the lattice into which an even grid is folded
 _TILE = 2**19  # numbers worked on at a time
 
@@ -31,10 +32,11 @@ def log_likelihood(x: ArrayLike, theta: ArrayLike) -> Floats:
 
     Examples
     --------
-    >>> log_likelihood([0.1, 0.2, 0.9], [0, 3, 7]).round(4)
+    >>> from posterior_consistency import cosine
+    >>> cosine.log_likelihood([0.1, 0.2, 0.9], [0, 3, 7]).round(4)
     array([ 0.    , -1.2097,  1.149 ])
     """
-    x = observations(x)
+    x = unit_sample(x)
     theta = real_array("theta", theta, 0, MAX_THETA)
     flat = theta.ravel()
     step = _even_step(flat)
@@ -50,21 +52,9 @@ def log_likelihood(x: ArrayLike, theta: ArrayLike) -> Floats:
     return values.reshape(theta.shape)[()]
 
 
-def observations(x: ArrayLike) -> Floats:
-    """Check a sample, and return it as a vector."""
-    x = real_array("x", x, 0, 1)
-    if sum(length != 1 for length in x.shape) > 1:
-        raise ValueError(f"x must be one sample, a vector, not of shape {x.shape}")
-    return x.ravel()
-
-
 def require_affordable(name: str, size: int, terms: int, limit: float = 1e9) -> None:
     """Refuse at once to sum more terms than the limit."""
-    if size * terms > limit:
-        raise ValueError(
-            f"{name} has {size:,} values that need {terms:,} terms each, past the "
-            f"limit of {limit:.0e} in all"
-        )
+    within_limit(f"the size of {name} times {terms:,} terms", size * terms, limit)
 
 
 def log_cosines(x: Floats, theta: Floats) -> Floats:
@@ -124,7 +114,7 @@ def _add_log_cosines(
     size = _GROUP * length
     # A run's squared product is typically 4**-size. One far smaller has lost digits
     # to cancellation, and is done again term by term.
-    suspect = 4.0**-size * math.exp(-16 - 5 * math.sqrt(size))
+    suspect = 4.0**-size * math.exp(-_SLACK - _SPREAD * math.sqrt(size))
     right = _factors(runs, -offsets)
     height = min(starts.size, max(1, _TILE // (count * length * offsets.size)))
     scratch = np.empty((count, length, height, offsets.size))

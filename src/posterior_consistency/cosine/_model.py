@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from posterior_consistency._inputs import (
+from .._core.inputs import (
     Floats,
     Seed,
     count,
     generator,
+    joint_size,
     real_array,
     real_scalar,
 )
@@ -25,7 +26,9 @@ def density(x: ArrayLike, theta: ArrayLike) -> Floats:
 
     Examples
     --------
-    >>> density([0, 0.25, 2], 2 * np.pi).round(6)
+    >>> from math import pi
+    >>> from posterior_consistency import cosine
+    >>> cosine.density([0, 0.25, 2], 2 * pi).round(6)
     array([2., 1., 0.])
     """
     x, theta = _point_and_parameter(x, theta)
@@ -40,7 +43,9 @@ def cdf(x: ArrayLike, theta: ArrayLike) -> Floats:
 
     Examples
     --------
-    >>> cdf([0.25, 0.5, 1], 2 * np.pi).round(6)
+    >>> from math import pi
+    >>> from posterior_consistency import cosine
+    >>> cosine.cdf([0.25, 0.5, 1], 2 * pi).round(6)
     array([0.409155, 0.5     , 1.      ])
     """
     x, theta = _point_and_parameter(x, theta)
@@ -55,7 +60,8 @@ def sample(theta: float, size: int, *, rng: Seed = None) -> Floats:
 
     Examples
     --------
-    >>> sample(3, 4, rng=0).round(3)
+    >>> from posterior_consistency import cosine
+    >>> cosine.sample(3, 4, rng=0).round(3)
     array([0.637, 0.041, 0.816, 0.857])
     """
     theta = real_scalar("theta", theta, 0, MAX_THETA)
@@ -93,18 +99,8 @@ def normaliser(theta: Floats) -> Floats:
     return 1 + sinc(theta)
 
 
-def broadcast_size(**arrays: Floats) -> int:
-    """The size of the arrays once broadcast; refuse by name those that do not."""
-    try:
-        return np.broadcast(*arrays.values()).size
-    except ValueError:
-        shapes = " and ".join(f"{name} {a.shape}" for name, a in arrays.items())
-        raise ValueError(f"the shapes of {shapes} do not broadcast") from None
-
-
 def _point_and_parameter(x: ArrayLike, theta: ArrayLike) -> tuple[Floats, Floats]:
     x = real_array("x", x, infinite=True)
     theta = real_array("theta", theta, 0, MAX_THETA)
-    if (size := broadcast_size(x=x, theta=theta)) > 1e8:
-        raise ValueError(f"x and theta make {size:,} pairs, past the limit of 1e8")
+    joint_size(1e8, x=x, theta=theta)
     return x, theta

@@ -11,21 +11,15 @@ from dataclasses import dataclass
 from flint import arb, ctx, fmpz_mat
 from numpy.typing import ArrayLike
 
-from posterior_consistency._inputs import (
-    Seed,
-    count,
-    generator,
-    real_array,
-    real_scalar,
-)
+from .._core.inputs import Seed, count, generator, real_scalar, unit_sample
 
 __all__ = ["BITS", "Peak", "extend", "find"]
 
 #: The binary digits that :func:`extend` gives each observation.
 BITS = 1024
 
-_KEPT_BITS = 48
-_GUARD_BITS = 24
+_KEPT_BITS = 48  # a float's last few bits are rounding, and not random
+_GUARD_BITS = 24  # tuned: kept below the digits that a round reduces
 _MOST_OBSERVATIONS = 60
 
 
@@ -55,13 +49,11 @@ def extend(x: ArrayLike, *, rng: Seed = None) -> tuple[arb, ...]:
 
     Examples
     --------
-    >>> [round(float(ball), 12) for ball in extend([0.25, 0.7], rng=0)]
+    >>> from posterior_consistency.cosine import peaks
+    >>> [round(float(ball), 12) for ball in peaks.extend([0.25, 0.7], rng=0)]
     [0.25, 0.7]
     """
-    x, random = real_array("x", x, 0, 1), generator(rng)
-    if x.ndim != 1:
-        raise ValueError(f"x must be one-dimensional, not of shape {x.shape}")
-    count("the length of x", len(x), 1, 100_000)
+    x, random = unit_sample(x, 1, 100_000), generator(rng)
     drawn = BITS - _KEPT_BITS
     balls = []
     with ctx.workprec(2 * BITS):
@@ -86,7 +78,8 @@ def find(x: Sequence[arb], delta: float = 0.1) -> Peak:
 
     Examples
     --------
-    >>> peak = find(extend([0.11, 0.35, 0.62, 0.9], rng=0), delta=0.01)
+    >>> from posterior_consistency.cosine import peaks
+    >>> peak = peaks.find(peaks.extend([0.11, 0.35, 0.62, 0.9], rng=0), delta=0.01)
     >>> peak.height > 0.995**4
     True
     """

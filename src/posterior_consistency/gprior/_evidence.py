@@ -6,12 +6,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from posterior_consistency._inputs import Floats, read_only
-from posterior_consistency.gprior._kernel import Kernel
-from posterior_consistency.gprior._priors import Density, Prior
-from posterior_consistency.gprior._statistics import Statistics, statistics
+from .._core.inputs import (
+    Floats,
+    joint_size,
+    read_only,
+    real_array,
+    real_scalar,
+    require_type,
+    whole_array,
+)
+from .._core.panels import chunks
+from ._kernel import Kernel, Statistics
+from ._priors import Density, Prior
 
-_CHUNK = 4096  # cases at a time, so that the work stays in the processor's cache
+_CHUNK = 2048  # cases at a time, so that the work stays in the processor's cache
+_DEPTH = 22  # in logs: what lies further below the peak is under 1e-9 of the mass
+MAX_ROWS = 1e12
+MAX_CASES = 10**7
+MAX_RATIO = 1e150
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,7 +107,7 @@ def evidence(
 
     Examples
     --------
-    >>> from posterior_consistency.gprior import HyperG, ZellnerSiow
+    >>> from posterior_consistency.gprior import HyperG, ZellnerSiow, evidence
     >>> evidence(500, 2, 0.9, 0.1, HyperG())
     Evidence(log_bayes_factor=562.113561, shrinkage=0.999325)
     >>> evidence(50, [1, 5, 25], 0.5, 0.5, ZellnerSiow()).log_bayes_factor.round(2)
@@ -128,15 +140,77 @@ def evidence_from(data: Statistics, prior: Prior) -> Evidence:
 def _integrate(kernels: Kernel) -> tuple[Floats, Floats]:
     """The log of each kernel's integral, and the mean of g / (1 + g)."""
     log_integral, shrinkage = np.empty((2, kernels.w.size))
-    for start in range(0, kernels.w.size, _CHUNK):
-        chunk = slice(start, start + _CHUNK)
+    for chunk in chunks(kernels.w.size, 1, _CHUNK):
         kernel = kernels.take(chunk)
         mode = kernel.mode()
         step = kernel.step(mode)
         mass, moment = np.zeros((2, mode.size))
-        for cases, g, terms in kernel.march(mode, step, depth=22):
+        for cases, g, terms in kernel.trapezoid(mode, step, _DEPTH, lump_tails=True):
             mass[cases] += terms.sum(axis=0)
             moment[cases] += (terms * (g / (1 + g))).sum(axis=0)
         log_integral[chunk] = kernel.log_height(mode) + np.log(mass * step)
         shrinkage[chunk] = moment / mass
     return log_integral, shrinkage
+
+
+def statistics(
+    n: ArrayLike,
+    p: ArrayLike,
+    explained: ArrayLike,
+    residual: ArrayLike,
+    prior: Prior,
+    a: float,
+    b: float,
+    intercept: bool,
+) -> Statistics:
+    """Check the arguments of ``evidence`` and refuse an improper posterior."""
+    arrays = {
+        "n": whole_array("n", n, 1, MAX_ROWS),
+        "p": whole_array("p", p, 1, MAX_ROWS),
+        "explained": real_array("explained", explained, 0),
+        "residual": real_array("residual", residual, 0),
+    }
+    joint_size(MAX_CASES, **arrays)
+    n, p, explained, residual = np.broadcast_arrays(*arrays.values())
+    dof = degrees_of_freedom(n, p, prior, a, intercept)
+    b = real_scalar("b", b, 0)
+
+    unit = np.maximum(np.maximum(explained, residual), b)
+    if not unit.all():
+        raise ValueError(
+            "explained, residual and b are all 0: the posterior of σ² is improper"
+        )
+    signal, noise = explained / unit, residual / unit + b / unit
+    if prior._learns_g and (noise < 1 / MAX_RATIO).any():
+        raise ValueError(
+            f"residual + b is 0, or under {1 / MAX_RATIO:g} of explained: an exact fit "
+            "sends g to infinity. Use FixedG, or b > 0"
+        )
+    return Statistics(n, p, dof, signal / (signal + noise), noise / (signal + noise))
+
+
+def degrees_of_freedom(
+    n: Floats, p: Floats, prior: Prior, a: float, intercept: bool
+) -> Floats:
+    """Return N, after the checks that need the model's size but not its data."""
+    priors = "FixedG(g), EmpiricalBayes(), HyperG(c) or ZellnerSiow()"
+    require_type("prior", prior, Prior, priors)
+    require_type("intercept", intercept, bool | np.bool_, "True or False")
+    rows = n - intercept
+    if (crowded := p >= rows).any():
+        raise ValueError(
+            f"n = {n[crowded][0]:.0f} rows are too few for p = {p[crowded][0]:.0f}: "
+            f"n must be at least p + {1 + intercept} to leave a residual"
+        )
+    dof = rows + real_scalar("a", a, -2, MAX_ROWS)
+    if (dof < 1).any():
+        raise ValueError(
+            f"a = {a:g} with n = {n.min():.0f} makes the posterior of σ² improper, "
+            f"or nearly so: n + a must be at least {1 + intercept}"
+        )
+    if (density := prior._density(n, p)) and not density.has_posterior(p):
+        raise ValueError(
+            f"prior has c = {density.c:g}, and p = {p.min():.0f}: the posterior of g "
+            f"is improper unless p + c > {2 * density.kappa:g}"
+        )
+    return dof

@@ -1,20 +1,232 @@
-"""From a design matrix and a response to their posterior."""
+"""From a design and a response to their posterior, and what can be asked of it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from posterior_consistency._inputs import read_only, real_scalar
-from posterior_consistency.gprior._data import regression_data, slope_vector
-from posterior_consistency.gprior._evidence import evidence_from
-from posterior_consistency.gprior._g_posterior import g_posterior_from
-from posterior_consistency.gprior._least_squares import least_squares
-from posterior_consistency.gprior._marginals import Mixture
-from posterior_consistency.gprior._posterior import Posterior
-from posterior_consistency.gprior._priors import HyperG, Prior
-from posterior_consistency.gprior._statistics import degrees_of_freedom, statistics
+from .._core.inputs import (
+    Floats,
+    Seed,
+    count,
+    generator,
+    positive_scalar,
+    read_only,
+    real_scalar,
+    require_type,
+)
+from ._design import Labels, new_rows, regression_data, slope_vector
+from ._evidence import Evidence, degrees_of_freedom, evidence_from, statistics
+from ._law_of_g import MAX_DRAWS, GPosterior, g_posterior_from
+from ._least_squares import LeastSquares, least_squares
+from ._marginals import Interval, Marginals, Mixture, Summary, weights_of
+from ._priors import HyperG, Prior
+from ._prob_outside import Probability, prob_outside
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Draws:
+    """Independent draws from the joint posterior, one to a row.
+
+    Attributes
+    ----------
+    coef : ndarray of shape (size, p)
+        The slopes.
+    intercept, sigma2, g : ndarray of shape (size,)
+        The intercept (zeros if the model has none), the error variance, and g.
+    """
+
+    coef: Floats
+    intercept: Floats
+    sigma2: Floats
+    g: Floats
+
+    def __repr__(self) -> str:
+        size, p = self.coef.shape
+        return f"Draws({size:,} of coef (p = {p}), intercept, sigma2 and g)"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Posterior:
+    """What :func:`fit` returns.
+
+    Attributes
+    ----------
+    prior : FixedG, EmpiricalBayes, HyperG or ZellnerSiow
+        How g was treated.
+    n : int
+        The number of rows.
+    names : tuple of str
+        The columns' names, or ``x0``, ``x1``, ... if they had none.
+    ols, prior_mean : ndarray
+        The least-squares slopes and the prior mean; ``coef`` lies between them.
+    explained, residual : float
+        The paper's T and S.
+    g : GPosterior
+        The posterior of g.
+    """
+
+    prior: Prior
+    n: int
+    names: tuple[str, ...]
+    ols: Floats
+    prior_mean: Floats
+    explained: float
+    residual: float
+    g: GPosterior
+    _evidence: Evidence
+    _mixture: Mixture
+    _solution: LeastSquares
+    _has_intercept: bool
+    _labels: Labels
+
+    @property
+    def log_bayes_factor(self) -> float:
+        """As :attr:`Evidence.log_bayes_factor`."""
+        return self._evidence.log_bayes_factor
+
+    @property
+    def shrinkage(self) -> float:
+        """The posterior mean of g / (1 + g)."""
+        return float(self.g.weights @ weights_of(self.g.nodes)[0])
+
+    @property
+    def coef(self) -> Floats:
+        """The posterior means of the p slopes."""
+        return self._slopes.mean
+
+    @property
+    def coef_sd(self) -> Floats:
+        """Their standard deviations, with the uncertainty in σ² and g included."""
+        return self._slopes.sd
+
+    @property
+    def intercept(self) -> float:
+        """The posterior mean response where X is zero; 0 with ``intercept=False``."""
+        return float(self._origin.mean[0])
+
+    def interval(self, level: float = 0.95) -> Interval:
+        """Equal-tailed credible intervals for the slopes, as ``low, high``."""
+        return self._slopes.interval(level)
+
+    def predict(
+        self, X: ArrayLike | Mapping[Any, ArrayLike], *, noise: bool = True
+    ) -> Marginals:
+        """The posterior predictive law at each row of ``X``.
+
+        The result has ``mean``, ``sd`` and ``interval(level)``. It describes a new
+        observation; with ``noise=False``, the regression function at that row.
+
+        Labelled input (a DataFrame, a dict of columns, a Series, or a list of labelled
+        rows) is matched to ``names``, and its other columns are ignored. An array goes
+        by position, as does a DataFrame or Series if the fit had no labels. With
+        several slopes, a 1-D input is one row.
+        """
+        require_type("noise", noise, bool | np.bool_, "True or False")
+        rows = new_rows(X, self.names, bool(self._labels)) - self._solution.means[:-1]
+        rows -= self._solution.remainders
+        whitened = rows @ self._solution.root
+        return Marginals(
+            self._mixture,
+            self._solution.means[-1],
+            rows @ self.ols,
+            rows @ self.prior_mean,
+            np.einsum("ij,ij->i", whitened, whitened),
+            self._has_intercept / self.n + noise,
+        )
+
+    def sample(self, size: int, *, rng: Seed = None) -> Draws:
+        """Exact, independent draws: g, then σ² given g, then the coefficients.
+
+        ``size * (p + 3)`` may be at most 1e8.
+        """
+        p, dof = len(self.names), self._mixture.dof
+        size, random = count("size", size, high=MAX_DRAWS // (p + 3)), generator(rng)
+        g = self.g.sample(size, rng=random)
+        data, prior = weights_of(g[:, None])
+        sigma2 = self._mixture.spread(g) * dof / random.chisquare(dof, size)
+        coef = random.standard_normal((size, p)) @ self._solution.root.T
+        coef *= np.sqrt(data) * np.sqrt(sigma2[:, None])
+        coef += np.hstack([data, prior]) @ np.vstack([self.ols, self.prior_mean])
+        level = np.sqrt(sigma2 * self._has_intercept / self.n)
+        intercept = self._solution.means[-1] - coef @ self._solution.means[:-1]
+        intercept += level * random.standard_normal(size)
+        return Draws(*map(read_only, (coef, intercept, sigma2, g)))
+
+    def prob_outside(
+        self, center: ArrayLike, eps: float, *, rng: Seed = None, rtol: float = 0.0025
+    ) -> Probability:
+        r"""The probability :math:`\Pi(\|\beta - c\|_\infty > \varepsilon \mid Y)`.
+
+        It is estimated by importance sampling, whose cost does not grow as the event
+        gets rarer. Where that is quicker, the probability for uncorrelated slopes is
+        found by quadrature, and only the correction to it is simulated. A box that is
+        usually left is handled through the chance of staying inside. The intercept is
+        not part of :math:`\beta`.
+
+        Parameters
+        ----------
+        center : array_like
+            The centre c: one number for each slope, or one for all.
+        eps : float
+            Positive, and at most 1e100 posterior standard deviations.
+        rng : int or Generator, optional
+            The source of randomness.
+        rtol : float
+            The standard error to reach, relative to the probability. The default
+            puts 1% at four standard errors. The work grows like ``p / rtol**2``; a
+            request that would take more than a few minutes is refused.
+        """
+        box = slope_vector("center", center, len(self.names), self._labels)
+        return prob_outside(
+            self._mixture,
+            self.ols - box,
+            self.prior_mean - box,
+            self._solution.root,
+            positive_scalar("eps", eps),
+            real_scalar("rtol", rtol, 1e-6, 0.1),
+            generator(rng),
+        )
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """A table of means, standard deviations and credible intervals."""
+        parts = [(self.names, self._slopes)]
+        if self._has_intercept:
+            parts.insert(0, (("intercept",), self._origin))
+        rows = []
+        for names, part in parts:
+            means = part.mean.tolist() if self._mixture.dof > 1 else [None] * len(names)
+            others = (column.tolist() for column in (part.sd, *part.interval(level)))
+            rows += list(zip(names, means, *others, strict=True))
+        ends = (f"{50 * (1 + sign * level):.10g}%" for sign in (-1, 1))
+        return Summary(self._describe(), ("", "mean", "sd", *ends), tuple(rows))
+
+    @cached_property
+    def _slopes(self) -> Marginals:
+        leverage = np.einsum("ij,ij->i", self._solution.root, self._solution.root)
+        return Marginals(self._mixture, 0.0, self.ols, self.prior_mean, leverage, 0.0)
+
+    @cached_property
+    def _origin(self) -> Marginals:
+        return self.predict(np.zeros((1, len(self.names))), noise=False)
+
+    def _describe(self) -> str:
+        factor = self._evidence._log_bayes_factor
+        collapse = (
+            "\nĝ = 0 has collapsed the posterior of the slopes onto the prior mean."
+            "\nTheir sds and intervals do not measure uncertainty; HyperG() keeps it."
+        )
+        return (
+            f"{self.prior}, n = {self.n:,}, p = {len(self.names):,}\n"
+            f"log Bayes factor {'undefined' if factor is None else f'{factor:.6g}'}, "
+            f"shrinkage {self.shrinkage:.6g}{'' if self.g.nodes.any() else collapse}"
+        )
+
+    def __repr__(self) -> str:
+        return f"Posterior under {self._describe()}"
 
 
 def fit(
@@ -62,6 +274,7 @@ def fit(
 
     Examples
     --------
+    >>> from posterior_consistency.gprior import fit
     >>> X = [[1, 1], [2, 0], [3, 0], [4, 1], [5, 1], [6, 0], [7, 1], [8, 0]]
     >>> posterior = fit(X, [2, 1, 4, 3, 7, 5, 8, 9])
     >>> posterior.summary()
@@ -84,9 +297,8 @@ def fit(
     b = real_scalar("b", b, 0, 1e120)
     names = labels or tuple(f"x{j}" for j in range(p))
     gamma = slope_vector("prior_mean", prior_mean, p, labels)
-    (ols, root, explained, residual), means, remainders = least_squares(
-        design, response, gamma, intercept, names
-    )
+    solution = least_squares(design, response, gamma, intercept, names)
+    ols, _, explained, residual, *_ = solution
     data = statistics(n, p, explained, residual, prior, a, b, intercept)
     g = g_posterior_from(data, prior)
     return Posterior(
@@ -100,9 +312,7 @@ def fit(
         g=g,
         _evidence=evidence_from(data, prior),
         _mixture=Mixture(g, dof, residual + b, explained),
-        _root=root,
-        _means=means,
-        _remainders=remainders,
+        _solution=solution,
         _has_intercept=bool(intercept),
         _labels=labels,
     )

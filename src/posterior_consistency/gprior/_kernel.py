@@ -5,23 +5,34 @@ Under both hyperpriors the posterior density of t = log g is proportional to
     ((1 + g) / (1 + gW))^alpha (1 + gW)^(-beta) g^kappa exp(-nu / g).
 
 It is analytic and has one mode, so the trapezoid rule converges geometrically, and
-a march away from the mode may stop as soon as the terms are negligible.
+its sum outwards from the mode may stop as soon as the terms are negligible.
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from posterior_consistency._inputs import Floats
-from posterior_consistency.gprior._priors import Density
-from posterior_consistency.gprior._statistics import Statistics
+from .._core.inputs import Floats
+from .._core.panels import Indices
+from ._priors import Density
 
 # Past this value of log g, the density is exp(-(beta - kappa) t) to the last digit.
 LOG_G_MAX = 500.0
+_BLOCK = 2**13  # numbers at a time; larger temporaries would be paged in anew each time
+_PER_SD, _PER_SKEW = 1.1, 1.6  # nodes; tuned against mpmath for an error of 1e-9
+
+
+class Statistics(NamedTuple):
+    """Arrays of one shape, an entry for each regression."""
+
+    n: Floats
+    p: Floats
+    dof: Floats  # N = n + a, less one for an intercept
+    r2: Floats  # T / (S + b + T)
+    w: Floats  # the paper's W = 1 - r2, kept apart since either may be tiny
 
 
 @dataclass(frozen=True)
@@ -53,8 +64,8 @@ class Kernel:
         term is large unless the answer is sensitive to the data.
         """
         gap = high - low
-        first = np.log1p(gap * (self.r2 / (1 + low)) / (1 + high * self.w))
-        second = np.log1p(gap * (self.w / (1 + low * self.w)))
+        first = _log1p(gap * (self.r2 / (1 + low)) / (1 + high * self.w))
+        second = _log1p(gap * (self.w / (1 + low * self.w)))
         return self.alpha * first - self.beta * second
 
     def log_height(self, g: Floats) -> Floats:
@@ -86,50 +97,70 @@ class Kernel:
         s, q = g / (1 + g), g * self.w / (1 + g * self.w)
         first = self.alpha * s / (1 + g)
         second = (self.alpha + self.beta) * q / (1 + g * self.w)
-        cliff = self.nu / g
-        return second - first + cliff, second * (1 - 2 * q) - first * (
-            1 - 2 * s
-        ) - cliff
+        third = second * (1 - 2 * q) - first * (1 - 2 * s)
+        return second - first + self.nu / g, third - self.nu / g
 
     def step(self, mode: Floats) -> Floats:
         """A spacing in t at which the trapezoid rule errs by about 1e-9 at worst."""
         curvature, third = self.bends(mode)
-        # A normal peak needs the term in the curvature. A skewed one has a cliff
+        # A normal peak needs the term in the curvature. A skewed one falls
         # like exp(-g^k), which narrows the strip of analyticity to pi / (2k).
         skew = np.maximum(third / curvature, 1)
-        return 1 / (1.1 * np.sqrt(curvature + 1) + 1.6 * skew)
+        return 1 / (_PER_SD * np.sqrt(curvature + 1) + _PER_SKEW * skew)
 
-    def march(
-        self, mode: Floats, step: Floats, depth: float
-    ) -> Iterator[tuple[NDArray[np.intp], Floats, Floats]]:
+    def trapezoid(
+        self, mode: Floats, step: Floats, depth: float, lump_tails: bool = False
+    ) -> Iterator[tuple[Indices, Floats, Floats]]:
         """Yield (cases, g, density over its peak) in blocks of nodes by cases.
 
-        Each case goes right from its mode and then left, until its density has
-        fallen by the factor exp(-depth).
+        Each case goes right from its mode and then left, until its density has fallen
+        by the factor exp(-depth). Both tails become geometric series, and with
+        ``lump_tails`` the last node stands for the rest once that errs as little.
         """
         has_nu = self.nu.any()
-        for rightward in (True, False):
-            kernel, centre, cases = self, mode, np.arange(mode.size)
-            stride, done = (step, 0) if rightward else (-step, 1)
+        for side in (1, -1):
+            kernel, centre, cases, stride = (
+                self,
+                mode,
+                np.arange(mode.size),
+                side * step,
+            )
+            done, last = int(side < 0), mode * np.exp(-step if side > 0 else 0)
             while cases.size:
-                width = min(max(16384 // cases.size, 6), 96)
-                shift = np.arange(done, done + width, dtype=float)[:, None] * stride
-                g = centre * np.exp(shift)
-                rise = kernel.rise(centre, g) if rightward else -kernel.rise(g, centre)
-                rise += kernel.kappa * shift
+                width = min(max(_BLOCK // cases.size, 6), 96)
+                g, ratio = np.empty((width, cases.size)), np.exp(stride)
+                for row in g:
+                    last = np.multiply(last, ratio, out=row)
+                rise = kernel.rise(centre, g) if side > 0 else -kernel.rise(g, centre)
+                rise += np.arange(done, done + width)[:, None] * (kernel.kappa * stride)
                 if has_nu:
                     rise += kernel.nu / centre * ((g - centre) / g)
-                going = (rise[-1] > -depth) & (shift[-1] > -600)
+                going = (rise[-1] > -depth) & (last > 1e-260 * centre)
                 # The floor keeps exp off its slow path for results that underflow.
                 terms = np.exp(np.maximum(rise, -700.0, out=rise), out=rise)
-                if (far := g[-1] > math.exp(LOG_G_MAX)).any():
-                    # The rest of a barely integrable tail is a geometric series.
-                    rate = (kernel.beta - kernel.kappa) * stride
-                    terms[-1, far] /= -np.expm1(-rate[far])
-                    going &= ~far
+                lump = last > math.exp(LOG_G_MAX)
+                rate = (kernel.beta * (side > 0) - kernel.kappa) * stride
+                if lump_tails and (side > 0 or not has_nu):
+                    drift = kernel.drift(last, side)
+                    lump |= (drift < 1) & (drift * terms[-1] < math.exp(-depth) * rate)
+                terms[-1, lump] /= -np.expm1(-rate[lump])
                 yield cases, g, terms
-                keep = np.flatnonzero(going)
-                if not keep.size:
-                    break
-                kernel, done = kernel.take(keep), done + width
+                keep = np.flatnonzero(going & ~lump)
+                kernel, done, last = kernel.take(keep), done + width, last[keep]
                 centre, stride, cases = centre[keep], stride[keep], cases[keep]
+
+    def drift(self, g: Floats, side: int) -> Floats:
+        """How far, from g outwards, the log density can leave its asymptote.
+
+        The bound is at least g or 1 / g, so that it holds for the mean of g / (1 + g).
+        """
+        pull = np.abs(self.alpha) * self.r2
+        if side > 0:
+            return ((pull + self.beta) / self.w + self.nu + 1) / g
+        return (pull + self.beta * self.w + 1) * g
+
+
+def _log1p(x: Floats) -> Floats:
+    """As accurate as NumPy's log1p, and twice as fast where that is not vectorised."""
+    rounded = 1 + x
+    return np.log(rounded) + (x - (rounded - 1)) / rounded

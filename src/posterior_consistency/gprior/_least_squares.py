@@ -1,20 +1,26 @@
 """Least squares to nearly full precision, however ill-conditioned the design.
 
-A well-conditioned problem is solved by Cholesky. Any other is first solved roughly by
-QR; the columns are then made nearly orthonormal, in extended precision, and solved
-again.
+The normal equations are solved by Cholesky, which is accurate while no column is close
+to the span of those before it. Any that is, y included, is replaced by what is left of
+it after that rough regression, computed in extended precision. Then we solve again.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, NoReturn
 
 import numpy as np
-from scipy.linalg import blas, lapack, qr
+from scipy.linalg import blas, lapack  # NumPy's own BLAS would compete for the cores
 
-from posterior_consistency._inputs import Floats
-from posterior_consistency.gprior._data import MAX_MAGNITUDE
+from .._core.inputs import Floats
+from .._core.panels import Indices, chunks
+from ._design import MAX_MAGNITUDE
 
 _EPS = np.finfo(float).eps
 _DEPENDENT = 1e-12  # a column reproduced by others to this relative error
+_MOST_GAIN = 1e4  # of rounding errors in one step, which then keeps twelve digits
+_SMALL_PIVOT = 0.1  # tuned: once these columns are replaced, two rounds mostly do
+_SHIFTS = [0, *np.geomspace(1e-14, 1e-4, 6)]  # the least that lets Cholesky finish
+_STRIP = 256  # columns multiplied at a time, to skip the zero half of a triangle
 
 
 class LeastSquares(NamedTuple):
@@ -22,70 +28,152 @@ class LeastSquares(NamedTuple):
     root: Floats  # upper triangular, with root @ root.T the inverse of X'X
     explained: float  # T, measured from the prior mean
     residual: float  # S
-
-
-class Solution(NamedTuple):
-    fit: LeastSquares
     means: Floats  # of the columns of X, then of y; zeros without an intercept
     remainders: Floats  # what rounding took from the means of X
 
 
 def least_squares(
     X: Floats, y: Floats, prior_mean: Floats, intercept: bool, names: tuple[str, ...]
-) -> Solution:
+) -> LeastSquares:
     """Regress y on X, refusing dependent columns by name."""
-    n, p = X.shape
-    table, response, means, remainders = X, y, np.zeros(p + 1), np.zeros(p)
-    if intercept:
-        table, means[:p], remainders = _centre(X)
-        response, means[p], _ = _centre(y)
-    squares = np.einsum("ij,ij->j", table, table)
-    norms = np.sqrt(np.append(squares, _matvec(response, response)))
-    # How much of each column could be the rounding of its entries.
-    rounding = 4 * _EPS * np.sqrt(n) * np.abs(means)
-    _refuse_flat_columns(X, y, norms, rounding, names)
-    fit = _by_cholesky(table, response, prior_mean, norms, rounding)
-    if fit is None:
-        stacked = np.empty((n, p + 1), order="F")
-        stacked[:, :p], stacked[:, p] = table, response
-        del table
-        coef, root, exact = _by_qr(stacked, norms, rounding, names, intercept)
-        del stacked
-        fit = _refine(X, y, means, norms, intercept, coef, root, prior_mean)
-        fit = fit._replace(residual=0.0) if exact else fit
-    return Solution(fit, means, remainders)
+    p, table = len(names), _Table(X, y, intercept, names)
+    gram, noise = table.gram, table.noise
+    # The columns ``new`` of X stand replaced by X @ change. After those of X come two
+    # more: y - X coef, which gives S, and y - X prior_mean, which gives T.
+    new, change = np.empty(0, np.intp), np.empty((p, 0))
+    coef, scales = np.zeros(p), table.norms
+    gram[:, -1] = blas.dsymv(1.0, gram, np.append(-prior_mean, [1, 0]))
+    while True:
+        pivots, root = _inverse_factor(gram[:p, :p], scales[:p])
+        gains = np.einsum("ij,ij->j", root, root)
+        root /= scales[:p, None]
+        leftover, signal = blas.dgemm(1.0, root, gram[:p, p:], trans_a=True).T
+        rows, root[new] = root[new], 0
+        root = blas.dgemm(1.0, change, rows, 1.0, root, overwrite_c=True)
+        coef += blas.dgemv(1.0, root, leftover)
+        residual = gram[p, p] - leftover @ leftover
+        least = (noise[:p] @ np.abs(coef) + noise[p]) ** 2  # that is not an exact fit
+        resolved = gram[p, p] < residual * max(_MOST_GAIN / gains.max(), 1.01)
+        if gains.max() > _MOST_GAIN:
+            # One nearly dependent column makes all the later gains large, so at first
+            # only the pivots are asked.
+            poor = pivots < _SMALL_PIVOT
+            if new.size or not poor.any():
+                poor |= gains > _SMALL_PIVOT**-2
+            new = np.union1d(new, np.flatnonzero(poor))
+        elif resolved or gram[p, p] <= least:
+            break
+        change = root[:, new]
+        del root, rows
+        table.replace(new, change, coef, prior_mean)
+        scales = np.sqrt(np.diag(gram)[:-1].clip(min=0))
+        table.refuse_dependent(change, scales[new])
+    table.refuse_dependent(root, 1.0)
+    sums = float(signal @ signal), float(residual) if residual > least else 0.0
+    return LeastSquares(coef, root, *sums, table.means, table.remainders[:p])
 
 
-def _matvec(matrix: Floats, vector: Floats) -> Floats:
-    """``matrix @ vector``, by SciPy's BLAS.
-
-    NumPy has a copy of its own, whose idle threads would slow the next factorisation.
-    """
-    if matrix.ndim == 1:
-        return blas.ddot(matrix, vector)
-    if matrix.flags.f_contiguous:
-        return blas.dgemv(1.0, matrix, vector)
-    return blas.dgemv(1.0, matrix.T, vector, trans=True)
-
-
-def _centre(values: Floats) -> tuple[Floats, Floats, Floats]:
-    """Two passes: under a large offset, the first leaves its own rounding behind."""
-    ones = np.ones(len(values))
-    mean = _matvec(values.T, ones) / len(values)
-    centred = values - mean
-    correction = _matvec(centred.T, ones) / len(values)
-    centred -= correction
-    rounded = mean + correction
-    return centred, rounded, (mean - rounded) + correction
+def _inverse_factor(gram: Floats, scales: Floats) -> tuple[Floats, Floats]:
+    """The diagonal and the inverse of the correlations' upper Cholesky factor."""
+    for shift in _SHIFTS:
+        scaled = gram / scales
+        scaled /= scales[:, None]
+        np.fill_diagonal(scaled, 1 + shift)
+        factor, failed = lapack.dpotrf(scaled, overwrite_a=True)
+        if not failed:
+            break
+    return factor.diagonal().copy(), lapack.dtrtri(factor, overwrite_c=True)[0]
 
 
-def _refuse_flat_columns(
-    X: Floats, y: Floats, norms: Floats, rounding: Floats, names: tuple[str, ...]
-) -> None:
-    for j in np.flatnonzero(norms <= np.maximum(rounding, 1 / MAX_MAGNITUDE)):
-        is_response = j == len(names)
-        label = "y" if is_response else f"X column {names[j]!r}"
-        size = np.abs(y if is_response else X[:, j]).max()
+class _Table:
+    """The upper Gram matrix of X, y and a spare column, all about their means."""
+
+    def __init__(self, X: Floats, y: Floats, intercept: bool, names: tuple[str, ...]):
+        self.X, self.y, self.intercept, self.names = X, y, intercept, names
+        n, p = X.shape
+        rough = np.append(np.einsum("ij->j", X), y.sum()) * (intercept / n)
+        gram, sums = np.zeros((p + 2, p + 2), order="F"), np.zeros(p + 2)
+        for block in self._blocks():
+            block[:, :-1] -= rough
+            gram = blas.dsyrk(1.0, block, 1.0, gram, trans=True, overwrite_c=True)
+            sums += block.sum(axis=0) * intercept
+        # Under a large offset, the rough means leave their own rounding behind.
+        self.gram = blas.dsyr(-1 / n, sums, a=gram, overwrite_a=True)
+        self.means = rough + sums[:-1] / n
+        self.remainders = (rough - self.means) + sums[:-1] / n
+        self.norms = np.sqrt(np.diag(self.gram)[:-1].clip(min=0))
+        # How much of each column could be the rounding of its entries.
+        rounding = 4 * _EPS * np.sqrt(n) * np.abs(self.means)
+        self.noise = _DEPENDENT * self.norms + rounding
+        for j in np.flatnonzero(self.norms <= np.maximum(rounding, 1 / MAX_MAGNITUDE)):
+            self._refuse_flat(int(j))
+
+    def replace(self, new: Indices, change: Floats, *slopes: Floats) -> None:
+        """Put X @ change in the columns ``new``, and y - X @ slopes in the last two.
+
+        Products of two heads are exact, and so are their sums. What is left is smaller
+        by 2^-bits, and so is its rounding error.
+        """
+        p = len(self.names)
+        new, bits = np.append(new, [p, p + 1]), (51 - p.bit_length()) // 2
+        units = np.exp2(np.round(np.log2(self.norms)))  # scaling by these is exact
+        both = np.block([[change, -np.transpose(slopes)], [0 * new[2:], 1, 1]])
+        strips = []
+        for strip in chunks(new.size, 1, _STRIP):
+            part = np.asfortranarray(
+                (both[:, strip] * units[:, None])[: new[strip][-1] + 1]
+            )
+            # Each column of X @ change has length 1, so this is its gain.
+            gain = np.linalg.norm(part, axis=0).max()
+            plain = gain < _MOST_GAIN and new[strip][-1] < p
+            leading = None if plain else _head(part, bits, axis=0)
+            strips.append((new[strip], leading, part if plain else part - leading))
+        cross, sums = np.zeros((p + 2, new.size), order="F"), np.zeros(p + 2)
+        for block in self._blocks():
+            raw = block[:, :-1]
+            whole = raw - self.means
+            lost = (raw - (whole - (whole - raw))) - (self.means + (whole - raw))
+            raw[:] = whole
+            whole /= units
+            head = _head(whole, bits, axis=1)
+            tail = whole - head + lost / units  # with Knuth's error of a sum
+            for columns, leading, rest in strips:
+                product = blas.dgemm(1.0, whole[:, : len(rest)], rest)
+                for left in () if leading is None else (tail, head):
+                    product += blas.dgemm(1.0, left[:, : len(rest)], leading)
+                block[:, columns] = product
+            cross = blas.dgemm(
+                1.0, block, block[:, new], 1.0, cross, trans_a=True, overwrite_c=True
+            )
+            sums += block.sum(axis=0) * self.intercept
+        cross -= np.outer(sums, sums[new] / len(self.y))
+        self.gram[new], self.gram[:, new] = cross.T, cross
+
+    def refuse_dependent(self, combinations: Floats, lengths: Floats | float) -> None:
+        """Refuse if noise alone could give a combination of X's columns its length."""
+        weights = np.abs(combinations)
+        dependent = ~(np.einsum("i,ij", self.noise[:-1], weights) < lengths)
+        if dependent.any():
+            shares = weights[:, dependent.argmax()] * self.norms[:-1]
+            culprits = np.flatnonzero(shares > 1e-5 * shares.max())
+            listed = ", ".join(repr(self.names[k]) for k in culprits)
+            raise ValueError(
+                f"X columns {listed:.300} are linearly dependent"
+                f"{' (counting the intercept)' * self.intercept}: drop one of them"
+            )
+
+    def _blocks(self) -> Iterator[Floats]:
+        """Copies of a few rows at a time, to stay in the cache."""
+        n, p = self.X.shape
+        for rows in chunks(n, 1, max(_STRIP, 2**15 // p)):
+            block = np.zeros((len(self.y[rows]), p + 2), order="F")
+            block[:, :p], block[:, p] = self.X[rows], self.y[rows]
+            yield block
+
+    def _refuse_flat(self, j: int) -> NoReturn:
+        is_response = j == len(self.names)
+        label = "y" if is_response else f"X column {self.names[j]!r}"
+        size = np.abs(self.y if is_response else self.X[:, j]).max()
         if 0 < size < 1 / (MAX_MAGNITUDE * _EPS):
             limit = 1 / MAX_MAGNITUDE
             raise ValueError(f"{label} varies by less than {limit:g}: rescale it")
@@ -97,117 +185,6 @@ def _refuse_flat_columns(
             f"{label} is constant, and the intercept is already there: "
             "drop the column, which leaves the model the same"
         )
-
-
-def _by_cholesky(
-    X: Floats, y: Floats, prior_mean: Floats, norms: Floats, rounding: Floats
-) -> LeastSquares | None:
-    """The normal equations, or None if they might lose more than five digits."""
-    scales = norms[:-1]
-    gram = blas.dsyrk(1.0, X, trans=1) if X.flags.f_contiguous else blas.dsyrk(1.0, X.T)
-    gram /= scales
-    gram /= scales[:, None]
-    factor, failed = lapack.dpotrf(gram, overwrite_a=True, clean=False)
-    floor = max(1e-5, 100 * np.sum((rounding[:-1] / scales) ** 2))
-    if failed or lapack.dpocon(factor, 1.0)[0] < floor:
-        return None
-    coef, errors = np.zeros(len(scales)), y
-    for _ in range(2):  # the second pass removes the error of the first
-        coef += lapack.dpotrs(factor, _matvec(X.T, errors) / scales)[0] / scales
-        errors = y - _matvec(X, coef)
-    residual = float(_matvec(errors, errors))
-    # A near-exact fit leaves errors that the subtraction above cannot resolve.
-    blur = np.abs(coef) @ (1e-5 * scales + rounding[:-1]) + rounding[-1]
-    if residual <= blur**2:
-        return None
-    signal = _matvec(factor, scales * (coef - prior_mean))
-    root = lapack.dtrtri(factor, overwrite_c=True)[0]
-    root /= scales[:, None]
-    return LeastSquares(coef, root, float(signal @ signal), residual)
-
-
-def _by_qr(
-    stacked: Floats,
-    norms: Floats,
-    rounding: Floats,
-    names: tuple[str, ...],
-    intercept: bool,
-) -> tuple[Floats, Floats, bool]:
-    """Rough coefficients and root from [X, y], and whether the fit is exact."""
-    p = len(names)
-    stacked /= norms
-    factor = qr(stacked, mode="raw", overwrite_a=True, check_finite=False)[1]
-    diagonal = np.diag(factor)
-    np.fill_diagonal(factor, np.where(np.abs(diagonal) < _EPS, _EPS, diagonal))
-    # Column j of the inverse combines columns 0 to j into a unit vector. If noise in
-    # those columns could make such a vector, then column j depends on the others.
-    inverse = lapack.dtrtri(factor.T, lower=True, overwrite_c=True)[0].T
-    with np.errstate(over="ignore", invalid="ignore"):  # only past a dependent column
-        dependent = ~((_DEPENDENT + rounding / norms) @ np.abs(inverse) < 1)
-    if dependent[:p].any():
-        shares = np.abs(inverse[:, np.argmax(dependent)])
-        culprits = [
-            repr(names[k]) for k in np.flatnonzero(shares > 1e-5 * shares.max())
-        ]
-        raise ValueError(
-            f"X columns {', '.join(culprits):.300} are linearly dependent"
-            f"{' (counting the intercept)' if intercept else ''}: drop one of them"
-        )
-    inverse /= norms[:, None]
-    return -inverse[:p, p] / inverse[p, p], inverse[:p, :p], bool(dependent[p])
-
-
-def _refine(
-    X: Floats,
-    y: Floats,
-    means: Floats,
-    norms: Floats,
-    intercept: bool,
-    coef: Floats,
-    root: Floats,
-    prior_mean: Floats,
-) -> LeastSquares:
-    """Solve again on the columns X @ root, y - X @ coef and y - X @ prior_mean."""
-    n, p = X.shape
-    units = np.exp2(np.round(np.log2(norms)))  # scaling by these is exact
-    change = np.zeros((p + 2, p + 2), order="F")  # square, to be upper triangular
-    change[:p, :p], change[:p, p], change[:p, p + 1] = root, -coef, -prior_mean
-    change[p, p:] = 1
-    change[:-1] *= units[:, None]
-    # Products of two heads are exact, and so are their sums. What is left is smaller
-    # by 2^-bits, and so is its rounding error.
-    bits = (51 - p.bit_length()) // 2
-    change_head = _head(change, bits, axis=0)
-    change -= change_head
-    gram, sums = np.zeros((p + 2, p + 2), order="F"), np.zeros(p + 2)
-    block = max(256, 2**16 // p)
-    for start in range(0, n, block):
-        raw = np.column_stack([X[start : start + block], y[start : start + block]])
-        rows = raw - means
-        lost = (raw - (rows - (rows - raw))) - (means + (rows - raw))  # Knuth's two-sum
-        rows /= units
-        head = _head(rows, bits, axis=1)
-        tail = rows - head + lost / units
-        columns = _times(tail, change_head) + _times(rows, change)
-        columns += _times(head, change_head)
-        gram = blas.dsyrk(1.0, columns.T, beta=1.0, c=gram, overwrite_c=True)
-        sums += columns.sum(axis=0)
-    del change, change_head
-    if intercept:
-        gram = blas.dsyr(-1 / n, sums, a=gram, overwrite_a=True)
-    factor = lapack.dpotrf(gram[:p, :p])[0]
-    leftover, signal = lapack.dtrtrs(factor, gram[:p, p:], trans=1)[0].T
-    root = blas.dtrsm(1.0, factor, root, side=1)
-    residual = max(gram[p, p] - leftover @ leftover, 0.0)
-    return LeastSquares(
-        coef + root @ leftover, root, float(signal @ signal), float(residual)
-    )
-
-
-def _times(rows: Floats, triangle: Floats) -> Floats:
-    """``rows @ triangle[:-1]``, in half the work of a full product."""
-    padded = np.pad(rows, ((0, 0), (0, 1))).T
-    return blas.dtrmm(1.0, triangle, padded, trans_a=True, overwrite_b=True).T
 
 
 def _head(values: Floats, bits: int, axis: int) -> Floats:

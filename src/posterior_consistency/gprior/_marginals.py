@@ -9,8 +9,14 @@ import numpy as np
 from scipy.optimize.elementwise import find_root
 from scipy.special import ndtri, stdtr, stdtrit
 
-from posterior_consistency._inputs import Floats, read_only, real_scalar
-from posterior_consistency.gprior._g_posterior import GPosterior
+from .._core.inputs import Floats, read_only, real_scalar
+from .._core.panels import chunks
+from .._core.results import Tabular
+from ._law_of_g import GPosterior
+
+_DEPTH = 20  # in logs: values of g that add under 1e-9 of an interval's tail
+_REFINEMENT, _PER_SHIFT = 1.2, 1.5  # of the nodes in g; tuned for ends good to 1e-9
+_SHOWN = 40  # rows; a longer table prints its two ends
 
 
 class Interval(NamedTuple):
@@ -90,13 +96,11 @@ class Marginals:
         if not 0 < level <= 1 - 1e-9:
             raise ValueError(f"level must lie between 0 and 1 - 1e-9, not {level}")
         tail = (1 - level) / 2
-        g, weights = self._rule(depth=20 - math.log(tail))
+        g, weights = self._rule(depth=_DEPTH - math.log(tail))
         data, prior = weights_of(g)
         spread = self._mixture.spread(g)
         ends = np.empty((2, self._by_data.size))
-        block = 2**17 // g.size + 1
-        for start in range(0, self._by_data.size, block):
-            part = slice(start, start + block)
+        for part in chunks(self._by_data.size, g.size, 2**17):
             centre = (
                 self._by_data[part, None] * data + self._by_prior[part, None] * prior
             )
@@ -122,9 +126,8 @@ class Marginals:
         shift = np.abs(self._by_data - self._by_prior)[moving] / scale[moving]
         speed = prior * np.sqrt(data / self._mixture.spread(bulk))
         sharpness = shift.max(initial=0) * speed.max()
-        return g._log_g.rule(
-            1 / math.hypot(1.2 / g._log_g.step, 1.5 * sharpness), depth
-        )
+        density = math.hypot(_REFINEMENT / g._log_g.step, _PER_SHIFT * sharpness)
+        return g._log_g.rule(1 / density, depth)
 
     def __repr__(self) -> str:
         def show(values: Floats) -> str:
@@ -155,3 +158,34 @@ def _lower_quantile(
     bracket = (low - margin)[rows], (high + margin)[rows]
     low[rows] = find_root(excess, bracket, args=(rows,), tolerances={"fatol": 1e-10}).x
     return low
+
+
+@dataclass(frozen=True, repr=False)
+class Summary(Tabular):
+    """A table of the coefficients, which prints as text or, in a notebook, as HTML.
+
+    ``pandas.DataFrame(summary.rows, columns=summary.columns)`` converts it.
+
+    Attributes
+    ----------
+    caption : str
+        The model, its Bayes factor and its shrinkage.
+    columns : tuple of str
+        The headings.
+    rows : tuple of tuple
+        The name, mean, standard deviation and interval ends of each coefficient.
+        A mean that does not exist is None.
+    """
+
+    caption: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, float | None, float, float, float], ...]
+
+    def _table(self) -> tuple[str, list[list[str]]]:
+        body = [
+            [name, *("undefined" if x is None else f"{x:.5g}" for x in numbers)]
+            for name, *numbers in self.rows
+        ]
+        if len(body) > _SHOWN:
+            body[_SHOWN // 2 : -_SHOWN // 2] = [["..."] * len(self.columns)]
+        return self.caption, [list(self.columns), *body]

@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from posterior_consistency._inputs import Floats, positive_scalar, real_scalar
+from .._core.inputs import Floats, positive_scalar, real_scalar
 
 
 class Density(NamedTuple):
@@ -46,6 +46,7 @@ class FixedG(Prior):
 
     Examples
     --------
+    >>> from posterior_consistency.gprior import FixedG
     >>> FixedG(100)
     FixedG(g=100.0)
     """
@@ -70,7 +71,7 @@ class EmpiricalBayes(Prior):
 
     Examples
     --------
-    >>> from posterior_consistency.gprior import evidence
+    >>> from posterior_consistency.gprior import EmpiricalBayes, evidence
     >>> print(evidence(21, 4, 10, 4, EmpiricalBayes()).shrinkage)
     0.9
     """
@@ -92,6 +93,7 @@ class HyperG(Prior):
 
     Examples
     --------
+    >>> from posterior_consistency.gprior import HyperG
     >>> HyperG()
     HyperG(c=3.0)
     """
@@ -114,7 +116,7 @@ class ZellnerSiow(Prior):
 
     Examples
     --------
-    >>> from posterior_consistency.gprior import evidence
+    >>> from posterior_consistency.gprior import ZellnerSiow, evidence
     >>> print(f"{evidence(1000, 100, 0.1, 0.9, ZellnerSiow()).shrinkage:.6f}")
     0.921587
     """

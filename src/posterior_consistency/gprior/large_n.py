@@ -8,28 +8,22 @@ prior on the variance is :math:`1/\sigma^2`.
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
-from posterior_consistency._inputs import (
-    Floats,
-    Seed,
-    count,
-    generator,
-    read_only,
-    real_scalar,
-)
-from posterior_consistency.gprior._g_posterior import GPosterior, g_posterior
-from posterior_consistency.gprior._orthogonal import SupNormTail
-from posterior_consistency.gprior._priors import Prior
+from .._core.inputs import Floats, Seed, count, generator, read_only, real_scalar
+from .._core.logs import log_sum
+from ._law_of_g import GPosterior, g_posterior
+from ._priors import Prior
 
 __all__ = ["DataSet", "draw"]
 
 SMALLEST_N, LARGEST_N = 10, 10**9
 LARGEST_OFFSET, SMALLEST_G = 1e50, 1e-150
 _MOST_GROUPS = 20
-_MOST_UNTIED = 300
+_MOST_UNTIED = 300  # tuned: ties then move a log probability by about 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,21 +71,26 @@ class DataSet:
         """
         eps = real_scalar("eps", eps, 1 / LARGEST_OFFSET, LARGEST_OFFSET)
         g = self._g_posterior(prior)
-        tail = SupNormTail(
-            self.n,
-            self.explained,
-            self.residual,
-            self.counts,
-            self.offsets,
-            self.errors,
-            eps,
-        )
-        if g.nodes.size > 1:
-            return min(tail.log_averaged(g.log_density), 0.0)
-        if g.nodes[0] == 0:
+        if g.nodes[-1] == 0:
             return 0.0 if np.abs(self.offsets).max() > eps else -math.inf
-        real_scalar("the g of prior", g.nodes[0], low=SMALLEST_G)
-        return min(float(tail.log_given(g.nodes)[0]), 0.0)
+        real_scalar("the g of prior", g.nodes[-1], low=SMALLEST_G)
+        nodes, log_weights = g._tilted_rule(lambda g: self._log_given(g, eps))
+        return min(float(log_sum(log_weights + self._log_given(nodes, eps))), 0.0)
+
+    def _log_given(self, g: Floats, eps: float) -> Floats:
+        """The log probability at each g > 0, with the variance integrated out."""
+        shrinkage, total = g / (1 + g), self.residual + self.explained / (1 + g)
+        mean = np.outer(shrinkage, self.errors) + self.offsets / (1 + g[:, None])
+        # From the posterior mean to each face, in standard deviations at sigma = 1.
+        gaps = np.array([eps - mean, eps + mean]) * np.sqrt(self.n / shrinkage)[:, None]
+        nearest = gaps.min(axis=(0, 2)).clip(min=0) ** 2
+        # The tail falls like exp(-precision * nearest / 2). Moving that factor into
+        # the gamma law of the precision puts the nodes where the tail's mass is.
+        nodes, log_weights = _gamma_rule(self.n / 2)
+        precision = 2 * nodes / (total + nearest)[:, None]
+        above, below = np.sqrt(precision)[..., None] * gaps[:, :, None]
+        terms = _log_any(above, below, self.counts) + precision * nearest[:, None] / 2
+        return log_sum(log_weights + terms, 1) - self.n / 2 * np.log1p(nearest / total)
 
     def _g_posterior(self, prior: Prior) -> GPosterior:
         return g_posterior(
@@ -157,12 +156,11 @@ def _groups(offset: Iterable[tuple[int, float]], p: int) -> list[tuple[int, floa
         message = f"offset must list (count, value) pairs, not {offset!r:.60}"
         raise TypeError(message) from None
     count("the number of groups in offset", len(pairs), high=_MOST_GROUPS)
+    limits = -LARGEST_OFFSET, LARGEST_OFFSET
     groups = [
         (
             count(f"the count in offset[{i}]", size),
-            real_scalar(
-                f"the value in offset[{i}]", value, -LARGEST_OFFSET, LARGEST_OFFSET
-            ),
+            real_scalar(f"the value in offset[{i}]", value, *limits),
         )
         for i, (size, value) in enumerate(pairs)
     ]
@@ -187,3 +185,24 @@ def _normal_sample(size: int, random: np.random.Generator) -> tuple[Floats, Floa
     shape -= ties @ shape / size
     radius = math.sqrt(random.chisquare(size - 1) / (ties @ shape**2))
     return ties, random.standard_normal() / math.sqrt(size) + radius * shape
+
+
+def _log_any(above: Floats, below: Floats, counts: Floats) -> Floats:
+    """log P(some independent standard normal leaves its interval (-below, above))."""
+    each = special.ndtr(-above) + special.ndtr(-below)
+    some = -np.expm1(np.log1p(-each.clip(max=1 - 1e-16)) @ counts)
+    # Near underflow, the sum of the probabilities is the probability of their union.
+    rare = some < 1e-250
+    result = np.log(np.where(rare, 1, some))
+    if rare.any():
+        tails = special.log_ndtr(-np.hstack([above[rare], below[rare]]))
+        result[rare] = log_sum(tails + np.log(np.tile(counts, 2)), 1)
+    return result
+
+
+@lru_cache(maxsize=64)
+def _gamma_rule(shape: float) -> tuple[Floats, Floats]:
+    """Gauss nodes and log weights of a gamma law; SciPy's overflow past shape 171."""
+    k = np.arange(3 + int(30 / math.sqrt(shape)))
+    nodes, vectors = linalg.eigh_tridiagonal(2.0 * k, np.sqrt(k * (k + shape - 1))[1:])
+    return shape + nodes, 2 * np.log(np.abs(vectors[0]))

@@ -5,19 +5,10 @@ histograms, where entropy decides. Probabilities are given as natural logs, so
 that 1e-5000 is an ordinary number.
 """
 
-from posterior_consistency.nonparametric import barron
-from posterior_consistency.nonparametric._affinity import log_affinity
-from posterior_consistency.nonparametric._alphabet import AtomPosterior, AtomPrior
-from posterior_consistency.nonparametric._entropy import entropy_bounds
-from posterior_consistency.nonparametric._histogram import (
-    HistogramPosterior,
-    HistogramPrior,
-)
-from posterior_consistency.nonparametric._types import (
-    TypeTable,
-    alphabet_types,
-    coin_types,
-)
+from . import barron
+from ._alphabet import AtomPosterior, AtomPrior, log_affinity
+from ._histogram import HistogramPosterior, HistogramPrior, entropy_bounds
+from ._types import TypeTable, alphabet_types, coin_types
 
 __all__ = [
     "AtomPosterior",

@@ -10,25 +10,26 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, xlog1py, xlogy
 
-from posterior_consistency._core.results import progress
-from posterior_consistency._inputs import (
+from .._core.inputs import (
     Floats,
+    Mask,
     count,
     positive_scalar,
     read_only,
     real_scalar,
+    require_type,
+    within_limit,
 )
-from posterior_consistency.nonparametric._alphabet import AtomPrior, log_likelihoods
-from posterior_consistency.nonparametric._weights import (
+from .._core.logs import log_share, log_sum
+from .._core.results import progress
+from ._alphabet import (
     MAX_ENTRIES,
+    AtomPrior,
     Counts,
-    Mask,
     distributions,
-    log_share,
-    log_sum,
+    log_likelihoods,
     mask,
     one_each,
-    within_limit,
 )
 
 MAX_LIKELIHOODS = 1_000_000_000
@@ -129,6 +130,7 @@ def alphabet_types(
 
     Examples
     --------
+    >>> from posterior_consistency.nonparametric import AtomPrior, alphabet_types
     >>> prior = AtomPrior([[0.5, 0.3, 0.2], [0.2, 0.3, 0.5]])
     >>> table = alphabet_types(100, [0.5, 0.3, 0.2], prior, [False, True])
     >>> table
@@ -136,8 +138,7 @@ def alphabet_types(
     >>> round(table.log_moment(0.5), 2)
     -7.34
     """
-    if not isinstance(prior, AtomPrior):
-        raise TypeError(f"prior must be an AtomPrior, not {type(prior).__name__}")
+    require_type("prior", prior, AtomPrior, "an AtomPrior")
     atoms, letters = prior.atoms.shape
     n = count("n", n, low=1, high=MAX_ENTRIES)
     size = _number_of_types(n, letters)
@@ -175,6 +176,7 @@ def coin_types(n: int, truth: float, low: float, high: float) -> TypeTable:
 
     Examples
     --------
+    >>> from posterior_consistency.nonparametric import coin_types
     >>> table = coin_types(1000, 0.5, 0.25, 0.75)
     >>> round(table.log_missed(table.exceptional(0.05)), 2)
     -55.6

@@ -15,25 +15,91 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import integrate, optimize, special
 
-from posterior_consistency._core.results import progress
-from posterior_consistency._inputs import (
+from .._core.inputs import (
     Floats,
     Seed,
     count,
     generator,
-    real_array,
     real_scalar,
+    unit_sample,
+    whole_array,
 )
-from posterior_consistency.nonparametric._occupancy import Levels, Occupancy
+from .._core.logs import log_rising, log_sum
+from .._core.results import progress
+from ._alphabet import Counts
 
 __all__ = ["Posterior", "posterior"]
 
 _MAX_SIZE = 10**7
-_MAX_WORK = 5e10
+_MAX_WORK = 5e10  # pairs of a level and a gap: about a minute
 _MAX_LEVEL = 10**9
 _MAX_DRAWN_LEVEL = 3000
 _LOG_LEVEL_CONSTANT = math.log(6 / math.pi**2)
 _NODES, _WEIGHTS = special.roots_sh_legendre(24)
+
+_DEPTH = 40  # in logs: this far below its peak, an integrand is lost in rounding
+_BITS = 53
+_TILE = 2**15  # pairs of a level and a gap that fit in the processor's cache
+
+
+class _Occupancy:
+    """How many of 2N² equal cells hold a point, from the gaps between neighbours.
+
+    Points are held as 64-bit fractions. A product with the number of cells then wraps
+    round to the point's position within its cell, with no rounding.
+    """
+
+    def __init__(self, x: Floats) -> None:
+        ticks = np.unique((x * 2.0**_BITS).astype(np.uint64))
+        gaps = np.diff(ticks)
+        order = np.argsort(gaps)
+        spare = np.uint64(64 - _BITS)
+        self.points = ticks << spare
+        self._right, self._gaps = self.points[1:][order], gaps[order] << spare
+        # A gap is narrower than a cell when N² is at most this.
+        self._reach = ((2 ** (_BITS - 1) - 1) // gaps[order]).astype(np.int64)
+        self.last_shared_level = int(np.sqrt(self._reach.max(initial=0)))
+        self.work = float(np.sqrt(self._reach).sum())
+        self.first_open_level = self._first_open_level(ticks / 2.0**_BITS)
+
+    @staticmethod
+    def _first_open_level(x: Floats) -> int:
+        """A level below which more than half the cells are sure to be occupied.
+
+        Empty cells lie in gaps of at least a cell's width, and such gaps must fill
+        half the interval.
+        """
+        widest = np.sort(np.diff(x, prepend=0, append=1))[::-1]
+        needed = widest[np.searchsorted(np.cumsum(widest), 0.5 - 1e-9)]
+        return max(1, int(np.sqrt(0.5 / needed)))
+
+    def count(self, levels: Counts) -> Counts:
+        """The number of occupied cells at each of some increasing levels."""
+        squares = levels**2
+        narrow = len(self._gaps) - np.searchsorted(self._reach[::-1], squares)
+        cells = 2 * squares.astype(np.uint64)[:, None]
+        occupied = np.full(len(levels), len(self.points))
+        for first in range(0, narrow.max(initial=0), _TILE):
+            row = 0
+            while row < len(levels) and narrow[row] > first:
+                gaps = slice(first, min(narrow[row], first + _TILE))
+                rows = slice(row, row + _TILE // (gaps.stop - first))
+                size = cells[rows]
+                shared = size * self._right[gaps] >= size * self._gaps[gaps]
+                if len(shared) == 1:
+                    occupied[row] -= np.count_nonzero(shared)
+                else:
+                    shared &= squares[rows, None] <= self._reach[gaps]
+                    occupied[rows] -= shared.sum(axis=1, dtype=np.uint16)
+                row = rows.stop
+        return occupied
+
+    def cells(self, level: int) -> Counts:
+        """The indices of the occupied cells at one level, below 2**15."""
+        size, half = np.uint64(2 * level**2), np.uint64(32)
+        high, low = np.divmod(self.points, np.uint64(2**32))
+        index = (size * high + (size * low >> half)) >> half
+        return np.unique(index).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +115,8 @@ class Posterior:
     n: int
     log_steps: float
     log_smooth: float
-    _occupancy: Occupancy = field(repr=False)
-    _edges: Levels = field(repr=False)
+    _occupancy: _Occupancy = field(repr=False)
+    _edges: Counts = field(repr=False)
     _cumulative: Floats = field(repr=False)
 
     @property
@@ -63,9 +129,7 @@ class Posterior:
 
         It is ``-inf`` where the data occupy more than half the cells.
         """
-        level = real_array("level", level, 1, _MAX_LEVEL)
-        if (level != np.floor(level)).any():
-            raise ValueError("level must hold whole numbers")
+        level = whole_array("level", level, 1, _MAX_LEVEL)
         levels, position = np.unique(level.astype(np.int64), return_inverse=True)
         return _log_terms(self._occupancy, self.n, levels)[position] - self.log_steps
 
@@ -123,17 +187,17 @@ def posterior(x: ArrayLike) -> Posterior:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from posterior_consistency.nonparametric.barron import posterior
     >>> post = posterior(np.random.default_rng(0).random(1000))
     >>> print(f"{post.log_prob_smooth / np.log(10):.1f}", post.level_quantile(0.5))
     -20.5 586
     """
-    x = real_array("x", x, 0, 1)
-    if x.ndim != 1:
-        raise ValueError(f"x must be one-dimensional, not of shape {x.shape}")
-    n = count("the length of x", len(x), 1, _MAX_SIZE)
+    x = unit_sample(x, 1, _MAX_SIZE)
+    n = x.size
     if x.min() == 0 or x.max() == 1:
         raise ValueError("x must lie strictly between 0 and 1")
-    occupancy = Occupancy(x)
+    occupancy = _Occupancy(x)
     if occupancy.work > _MAX_WORK:
         raise ValueError("x is too tightly packed for its cells to be counted in time")
 
@@ -142,16 +206,16 @@ def posterior(x: ArrayLike) -> Posterior:
     while edges[-1] <= max(occupancy.last_shared_level, n, 1000):
         edges.append(edges[-1] + min(max(edges[-1], 1024), 2**14))
     blocks = [
-        special.logsumexp(_log_terms(occupancy, n, np.arange(*edges[i : i + 2])))
+        log_sum(_log_terms(occupancy, n, np.arange(*edges[i : i + 2])))
         for i in progress(range(len(edges) - 1), "levels")
     ]
-    log_steps = float(special.logsumexp([*blocks, _log_tail(occupancy, n, edges[-1])]))
+    log_steps = float(log_sum(np.append(blocks, _log_tail(occupancy, n, edges[-1]))))
     cumulative = np.exp(np.array([-np.inf, *blocks]) - log_steps).cumsum()
     log_smooth = _log_smooth(n, float(special.ndtri(x).sum()))
     return Posterior(n, log_steps, log_smooth, occupancy, np.array(edges), cumulative)
 
 
-def _log_terms(occupancy: Occupancy, n: int, levels: Levels) -> Floats:
+def _log_terms(occupancy: _Occupancy, n: int, levels: Counts) -> Floats:
     """The terms of S at some increasing levels."""
     occupied, half = occupancy.count(levels), levels.astype(float) ** 2
     likelihood = _log_mean_likelihood(n, np.minimum(occupied, half), half)
@@ -159,7 +223,7 @@ def _log_terms(occupancy: Occupancy, n: int, levels: Levels) -> Floats:
     return np.where(occupied <= half, terms, -np.inf)
 
 
-def _log_tail(occupancy: Occupancy, n: int, first: int) -> float:
+def _log_tail(occupancy: _Occupancy, n: int, first: int) -> float:
     """The sum of S from a level on, by the Euler-Maclaurin midpoint formula."""
     start = first - 0.5
     levels = np.append(start / _NODES, [first - 1, first])
@@ -173,23 +237,10 @@ def _log_tail(occupancy: Occupancy, n: int, first: int) -> float:
 
 def _log_mean_likelihood(n: int, occupied: Floats, half: Floats) -> Floats:
     """2ⁿ times the chance that a random half of the cells covers the occupied ones."""
-    covered = _log_falling(half, occupied) - _log_falling(2 * half, occupied)
+    few, many = half - occupied + 1, 2 * half - occupied + 1
+    covered = log_rising(few, occupied) - log_rising(many, occupied)
+    covered += occupied * np.log1p((1 - occupied) / many)
     return (n - occupied) * math.log(2) + covered
-
-
-def _log_falling(m: Floats, k: Floats) -> Floats:
-    """The log of m (m - 1) ... (m - k + 1) / m**k.
-
-    Log-gammas of m near 1e12 would cancel, so Stirling's series is subtracted first.
-    """
-    small = m - k < 100
-    rest = np.where(small, m, m - k)
-    a, b = 1 / m, 1 / rest
-    series = (a - b) / 12 * (1 - (a * a + a * b + b * b) / 30)
-    result = (rest + 0.5) * np.log1p(k * b) - k + series
-    m, k = m[small], k[small]
-    result[small] = special.gammaln(m + 1) - special.gammaln(m - k + 1) - k * np.log(m)
-    return result
 
 
 def _log_smooth(n: int, total: float) -> float:
@@ -206,9 +257,9 @@ def _log_smooth(n: int, total: float) -> float:
     peak = log_integrand(mode)
 
     def end(limit: float) -> float:
-        if log_integrand(limit) > peak - 40:
+        if log_integrand(limit) > peak - _DEPTH:
             return limit
-        return optimize.brentq(lambda s: log_integrand(s) - peak + 40, mode, limit)
+        return optimize.brentq(lambda s: log_integrand(s) - peak + _DEPTH, mode, limit)
 
     area = integrate.quad(
         lambda s: math.exp(log_integrand(s) - peak), end(1e-6), end(1), points=[mode]

@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp
 
-from posterior_consistency._core.results import Tabular, progress
-from posterior_consistency._distribution import Distribution
-from posterior_consistency._inputs import Floats, read_only
-from posterior_consistency.diagnostics.family._members import Member
-from posterior_consistency.diagnostics.family._search import Search
+from ..._core.inputs import Floats, read_only
+from ..._core.laws import Distribution
+from ..._core.logs import log_sum
+from ..._core.results import Tabular, progress
+from ._members import Member
+from ._search import Search
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LEVEL = 0.9
-_CELL_ERROR = 0.015
-_CARRIED_MASS = 1e-8
-_SCOUTED = 20, 1000  # replicates, and their size
+_CELL_ERROR = 0.015  # tuned: the worst case of one cell, which leaves a radius 1% out
+_CARRIED_MASS = 1e-8  # tuned: the next sample size does not inherit a lighter cell
+_PILOT = 20, 1000  # replicates, and their size
 _MAX_NODES = 40_000
 # Tuned on the cosine model. At n = 10 a grid finds every peak of a likelihood; a grid
 # begun at n = 25 to 100 can step over one; by n = 300 the far peaks hold no mass.
@@ -65,7 +65,7 @@ class Concentration(Tabular):
 
     def plot(self) -> "Figure":
         """Draw each replicate's radius against n, with the median. Needs Matplotlib."""
-        from posterior_consistency import plots
+        from ... import plots
 
         fig, ax = plots.figure()
         lines = ax.loglog(self.sizes, self.radius.T, color=plots.SKY, linewidth=0.7)
@@ -89,9 +89,9 @@ def simulate(
     prior, truth = search.prior, search.family.truth
     x = _draw(truth, rng.random((replicates, sizes[-1])))
     # One rough likelihood may hide its peaks between the nodes. Twenty rarely all do,
-    # so a small simulation is joined by scouts, which serve only to shape the grid.
-    rows, length = max(_SCOUTED[0] - replicates, 0), min(_SCOUTED[1], sizes[-1])
-    scouted = np.vstack([x[:, :length], _draw(truth, rng.random((rows, length)))])
+    # so a small simulation is joined by pilot samples that serve to shape the grid.
+    rows, length = max(_PILOT[0] - replicates, 0), min(_PILOT[1], sizes[-1])
+    pilot = np.vstack([x[:, :length], _draw(truth, rng.random((rows, length)))])
 
     seeds = np.concatenate([seeds, [truth.theta], prior.ppf(_PRIOR_LEVELS)])
     seeds = seeds[np.isfinite(seeds) & (seeds >= prior.low) & (seeds <= prior.high)]
@@ -103,7 +103,7 @@ def simulate(
     if oscillates and _BROAD_PEAKS < sizes[0] < _NO_FAR_PEAKS:
         stages.insert(0, (0, _BROAD_PEAKS))  # its radii are overwritten
     for column, n in stages:
-        samples = (scouted if n <= length else x)[:, :n]
+        samples = (pilot if n <= length else x)[:, :n]
         theta, masses = _resolve(member, prior, samples, np.union1d(seeds, carried))
         offsets = theta - truth.theta
         radius[:, column] = [_radius(offsets, row) for row in masses.T[:replicates]]
@@ -164,7 +164,7 @@ def _cells(theta: Floats, logs: Floats, prior: Distribution) -> tuple[Floats, Fl
     log_prior = np.where(mass > 1e-10, np.log(mass), np.fmin(by_density, -23))[:, None]
     left, right = logs[:-1], logs[1:]
     log_masses = log_prior + np.logaddexp(left, right) - np.log(2)
-    log_total = logsumexp(log_masses, axis=0)
+    log_total = log_sum(log_masses)
 
     # A peak inside a cell can rise as steeply as the cells on both sides of it.
     slope = np.abs(right - left) / width[:, None]

@@ -1,0 +1,308 @@
+"""The posterior of g: its density, tails, quantiles and draws, worked in log g."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize.elementwise import find_root
+from scipy.special import logit
+
+from .._core.inputs import Floats, Seed, count, generator, read_only, real_array
+from ._evidence import statistics
+from ._kernel import LOG_G_MAX, Kernel, Statistics
+from ._priors import Prior
+
+MAX_DRAWS = 10**8
+_MOST_POINTS = 10**6
+_ROOTS, _WEIGHTS = np.polynomial.legendre.leggauss(16)
+_ROUNDED_AWAY = 40  # in logs: a share this small is lost in rounding
+_UNSAMPLED = 20  # in logs: and one this small is far below any simulation's error
+_BULK = 8  # in logs; tuned: this near the peak, the spacing must resolve its shape
+_CHUNK = 2**14
+
+
+@dataclass(frozen=True, eq=False)
+class LogG:
+    """One regression's kernel, normalised."""
+
+    kernel: Kernel
+    mode: float  # the value of g at which the density of t peaks
+    step: float  # the coarsest spacing that resolves the density
+    log_peak: float
+    nodes: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, kernel: Kernel) -> Self:
+        mode = kernel.mode()
+        step = kernel.step(mode).item()
+        # The variance of the slopes needs E (1 + g)^-2, which may come from a far
+        # left tail; hence the depth. The finer step serves functions other than 1.
+        depth = min(_ROUNDED_AWAY + 2 * math.log1p(mode.item()), 690)
+        g, terms = _trapezoid(kernel, mode, step / 2, depth)
+        log_peak = -math.log(terms.sum() * step / 2)
+        return cls(kernel, mode.item(), step, log_peak, g, terms / terms.sum())
+
+    def rule(self, step: float, depth: float) -> tuple[Floats, Floats]:
+        """Nodes in g and their weights, at another spacing and depth."""
+        g, terms = _trapezoid(self.kernel, np.array([self.mode]), step, depth)
+        return g, terms / terms.sum()
+
+    def tilted_rule(self, log_f: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
+        """Nodes in g and log weights for the mean of f, wherever its mass lies.
+
+        A rare event may owe its probability to a remote g, or to two ranges of g.
+        So we scan coarsely, and halve the spacing near every peak of the integrand.
+        """
+
+        def log_integrand(t: Floats) -> Floats:
+            return self.log_density(t) + log_f(np.exp(t))
+
+        spacing, centre = 4.0, math.log(self.mode)
+        first, last = (-100 - centre) // spacing, (LOG_G_MAX - centre) // spacing
+        t = centre + spacing * np.arange(first, last + 1)
+        # f is at most 1e4, so it cannot matter where the density is this small.
+        possible = (
+            self.log_density(t) > log_integrand(np.array([centre])) - _ROUNDED_AWAY
+        )
+        t = t[np.convolve(possible, [1, 1, 1], "same") > 0]
+        heights, resolved = log_integrand(t), False
+        while not resolved:
+            padded = np.pad(heights, 1, constant_values=-np.inf)
+            peak = (heights > padded[:-2]) & (heights >= padded[2:])
+            active = peak | (heights > heights.max() - _UNSAMPLED)
+            cells = np.flatnonzero(active[:-1] | active[1:])
+            spacing /= 2
+            middle = (t[cells] + t[cells + 1]) / 2
+            t = np.insert(t, cells + 1, middle)
+            heights = np.insert(heights, cells + 1, log_integrand(middle))
+            # A second difference under 1/2 means a spacing under the peak's width.
+            bend = np.abs(np.diff(heights, 2))[heights[1:-1] > heights.max() - _BULK]
+            smooth = bend.max(initial=0) < 0.5 + 1e-14 * abs(heights.max())
+            resolved = spacing < 1e-9 or (spacing <= self.step and smooth)
+        kept = heights > heights.max() - _UNSAMPLED
+        t, log_weights = t[kept], (self.log_density(t) + np.log(np.gradient(t)))[kept]
+        if t[-1] > LOG_G_MAX - 5:  # the rest of the tail is a geometric series
+            log_weights[-1] -= math.log(-math.expm1(-self.decay * spacing))
+        return np.exp(t), log_weights
+
+    @property
+    def decay(self) -> float:
+        """The rate at which the density falls in the far right tail."""
+        return self.kernel.beta.item() - self.kernel.kappa
+
+    def log_density(self, t: Floats) -> Floats:
+        kernel, mode = self.kernel, self.mode
+        near = np.minimum(t, LOG_G_MAX)
+        g = np.exp(np.maximum(near, -650))  # lower, nu / g would overflow
+        rise = kernel.rise(np.minimum(g, mode), np.maximum(g, mode)).reshape(g.shape)
+        return (
+            self.log_peak
+            + np.sign(g - mode) * rise
+            + kernel.kappa * (near - math.log(mode))
+            + kernel.nu.item() / mode * ((g - mode) / np.maximum(g, 1e-290 * mode))
+            - self.decay * (t - near)
+        )
+
+    def log_tails(self, t: Floats) -> tuple[Floats, Floats]:
+        """The log probabilities below and above each t, in a flat array."""
+        chunks = np.array_split(t, t.size // _CHUNK + 1)
+        outer = np.concatenate([self._log_outer_tail(chunk) for chunk in chunks])
+        near_one = np.log(-np.expm1(np.minimum(outer, -1e-300)))
+        inner = np.where(outer < -1, np.log1p(-np.exp(np.minimum(outer, -1))), near_one)
+        left = t < math.log(self.mode)
+        return np.where(left, outer, inner), np.where(left, inner, outer)
+
+    def _log_outer_tail(self, t: Floats) -> Floats:
+        """Integrate away from the mode, on panels that narrow with the slope."""
+        direction = np.where(t < math.log(self.mode), -1.0, 1.0)
+        top, edge = self.log_density(t), t.copy()
+        area, live = np.zeros(t.size), np.arange(t.size)
+        while live.size:
+            g = np.exp(np.clip(edge[live], -650, LOG_G_MAX))
+            steepness = np.abs(self.kernel.slope(g))
+            # Far out the density is an exponential in t, as far as doubles can tell.
+            last = (edge[live] > LOG_G_MAX) | (steepness > 1e10)
+            bend = np.sqrt(np.abs(self.kernel.bends(g)[0]))
+            width = 1 / np.maximum(steepness / 12, 0.5 + bend / 4)
+            reach = (direction[live] * width)[:, None] * np.append((1 + _ROOTS) / 2, 0)
+            drop = self.log_density(edge[live, None] + reach) - top[live, None]
+            heights = np.exp(np.minimum(drop, 0))
+            panel = heights[:, :-1] @ _WEIGHTS * width / 2
+            panel[last] = heights[last, -1] / steepness[last]
+            area[live] += panel
+            edge[live] += direction[live] * width
+            live = live[~last & (drop[:, -2] > -_ROUNDED_AWAY)]
+        return top + np.log(area)
+
+    def quantile(self, q: Floats) -> Floats:
+        def excess(t: Floats, target: Floats) -> Floats:
+            below, above = self.log_tails(t.ravel())
+            # The log odds are nearly linear in t once asinh has tamed a steep tail.
+            return np.arcsinh(below - above).reshape(t.shape) - target
+
+        reach = self.step * 2.0 ** np.arange(-1, 14 - math.log2(self.step))
+        grid = math.log(self.mode) + np.concatenate([-reach[::-1], reach])
+        target = np.arcsinh(logit(q))
+        above = np.searchsorted(excess(grid, np.zeros(1)), target)
+        inside = np.minimum(above, grid.size - 1)
+        bracket = grid[inside - 1], grid[inside]
+        root = find_root(excess, bracket, args=(target,), tolerances={"fatol": 1e-11})
+        return np.where(above < grid.size, root.x, np.inf)
+
+    def sample(self, size: int, random: np.random.Generator) -> Floats:
+        """Rejection from a staircase: on each cell the density is monotone."""
+        edges = np.log(self.nodes)
+        log_heights = self.log_density(edges)
+        roofs = np.append(
+            np.maximum(log_heights[:-1], log_heights[1:]), log_heights[-1]
+        )
+        # The last cell is the tail: either negligible, or exactly exponential.
+        widths = np.append(np.diff(edges), 1 / self.decay)
+        areas = np.exp(roofs) * widths
+        draws, filled = np.empty(size), 0
+        while filled < size:
+            batch = min(2 * (size - filled), _CHUNK)
+            cell = random.choice(edges.size, batch, p=areas / areas.sum())
+            place, tail = random.random(batch), cell == edges.size - 1
+            place[tail] = -np.log1p(-place[tail])
+            t = edges[cell] + widths[cell] * place
+            slack = roofs[cell] - self.log_density(t)
+            kept = t[tail | (random.standard_exponential(batch) > slack)]
+            kept = kept[: size - filled]
+            draws[filled : filled + kept.size] = kept
+            filled += kept.size
+        return draws
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GPosterior:
+    """What :func:`g_posterior` returns.
+
+    Under ``FixedG`` and ``EmpiricalBayes`` it is a point mass, with one node.
+
+    Attributes
+    ----------
+    nodes, weights : ndarray
+        A quadrature rule: ``weights @ f(nodes)`` is the posterior mean of a smooth,
+        bounded ``f(g)``. The nodes increase and the weights sum to one. For the
+        probability of an interval, use :meth:`log_cdf`.
+    """
+
+    nodes: Floats
+    weights: Floats
+    _log_g: LogG | None
+
+    def log_density(self, g: ArrayLike) -> Any:
+        """The log posterior density at ``g >= 0``; a point mass refuses."""
+        points = real_array("g", g, 0, most=_MOST_POINTS)
+        if self._log_g is None:
+            raise ValueError(f"g has no density: all its mass is at {self.nodes[0]:g}")
+        t = np.log(np.maximum(points, 1e-250))
+        return (self._log_g.log_density(t) - t)[()]
+
+    def density(self, g: ArrayLike) -> Any:
+        """The posterior density at ``g >= 0``; a point mass refuses."""
+        return np.exp(self.log_density(g))
+
+    def log_cdf(self, g: ArrayLike) -> Any:
+        """The log of the posterior probability of [0, g], accurate in both tails."""
+        points = real_array("g", g, 0, most=_MOST_POINTS)
+        if self._log_g is None:
+            return np.where(points >= self.nodes[0], 0.0, -np.inf)[()]
+        result = np.full(points.shape, -np.inf)
+        positive = points > 0
+        result[positive] = self._log_g.log_tails(np.log(points[positive]))[0]
+        return result[()]
+
+    def quantile(self, q: ArrayLike) -> Any:
+        """The value that g stays below with posterior probability ``q``."""
+        levels = real_array("q", q, 0, 1, most=_MOST_POINTS)
+        if self._log_g is None:
+            return np.full(levels.shape, self.nodes[0])[()]
+        t = np.where(levels > 0, np.inf, -np.inf)
+        inner = (levels > 0) & (levels < 1)
+        t[inner] = self._log_g.quantile(levels[inner])
+        return _exp(t)[()]
+
+    def sample(self, size: int, *, rng: Seed = None) -> Floats:
+        """Independent, exact draws of g; at most 1e8."""
+        size, random = count("size", size, high=MAX_DRAWS), generator(rng)
+        if self._log_g is None:
+            return np.full(size, self.nodes[0])
+        return _exp(self._log_g.sample(size, random))
+
+    def _tilted_rule(self, log_f: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
+        if self._log_g is None:
+            return self.nodes, np.zeros(1)
+        return self._log_g.tilted_rule(log_f)
+
+    def __repr__(self) -> str:
+        if self._log_g is None:
+            return f"GPosterior(point mass at {self.nodes[0]:.6g})"
+        low, median, high = self.quantile([0.025, 0.5, 0.975])
+        return f"GPosterior(median {median:.4g}, 95% in [{low:.4g}, {high:.4g}])"
+
+
+def g_posterior(
+    n: int,
+    p: int,
+    explained: float,
+    residual: float,
+    prior: Prior,
+    *,
+    a: float = 0,
+    b: float = 0,
+    intercept: bool = True,
+) -> GPosterior:
+    r"""The posterior of g in one regression: the paper's (2).
+
+    The arguments are those of :func:`evidence`, as single numbers. The density is
+    proportional to the prior's times :math:`(1+g)^{(N-p)/2} (1+gW)^{-N/2}`.
+    The methods of the result take up to a million points at a time. When ``p + c``
+    barely exceeds 2, a quantile or draw can pass 1e308, and is then ``inf``.
+
+    Examples
+    --------
+    >>> from posterior_consistency.gprior import ZellnerSiow, g_posterior
+    >>> posterior = g_posterior(100, 10, 0.5, 0.5, ZellnerSiow())
+    >>> posterior
+    GPosterior(median 18.64, 95% in [8.47, 51.67])
+    >>> print(f"{posterior.log_cdf(0.1):.2f}")
+    -516.19
+    """
+    data = statistics(n, p, explained, residual, prior, a, b, intercept)
+    if data.n.ndim:
+        raise TypeError("n, p, explained and residual must each be one number")
+    return g_posterior_from(data, prior)
+
+
+def g_posterior_from(data: Statistics, prior: Prior) -> GPosterior:
+    """``g_posterior`` for statistics that have been checked."""
+    data = Statistics(*(column.reshape(1) for column in data))
+    density = prior._density(data.n, data.p)
+    if density is None:
+        g = prior._point(data.dof, data.p, data.r2, data.w)
+        return GPosterior(read_only(g), read_only(np.ones(1)), None)
+    log_g = LogG.of(Kernel.of(data, density))
+    return GPosterior(read_only(log_g.nodes), read_only(log_g.weights), log_g)
+
+
+def _exp(t: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.exp(t)
+
+
+def _trapezoid(
+    kernel: Kernel, mode: Floats, step: float, depth: float
+) -> tuple[Floats, Floats]:
+    """Increasing nodes in g, and the density of t there over its peak."""
+    blocks = list(kernel.trapezoid(mode, np.array([step]), depth))
+    g = np.concatenate([nodes for _, nodes, _ in blocks]).ravel()
+    terms = np.concatenate([heights for _, _, heights in blocks]).ravel()
+    order = np.argsort(g)
+    order = order[terms[order] > math.exp(-depth)]
+    return g[order], terms[order]
