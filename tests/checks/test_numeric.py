@@ -64,7 +64,7 @@ def test_each_check_turns_at_its_threshold(b, rtol):
 
 def test_malformed_comparisons_are_refused():
     for other in ([[1], [1]], [1, 1, 1]):
-        with pytest.raises(ValueError, match="a has shape"):
+        with pytest.raises(ValueError, match=r"shapes? (of a )?\(2,\)"):
             checks.close([1, 1], other, "claim")
     with pytest.raises(ValueError, match="masked"):
         checks.observed(np.ma.masked_all(2, bool), "claim")

@@ -77,6 +77,37 @@ def test_the_residual_of_a_fit_that_is_exact_to_ten_digits():
     assert gprior.fit(X, y).residual == pytest.approx(exact, rel=1e-11, abs=0)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_any_spread_of_singular_values(seed):
+    random = np.random.default_rng(seed)
+    X, y = random_regression(20, 6, seed)
+    rotation = np.linalg.qr(random.standard_normal((6, 6)))[0]
+    X = (X * np.geomspace(1, 10 ** (-0.9 * seed), 6)) @ rotation
+    assert_exact(X * 10 ** random.uniform(-8, 8, 6), y, HyperG(), prior_mean=seed % 2)
+
+
+def test_near_dependence_that_no_pivot_shows():
+    def design(p):
+        return np.vstack([np.eye(p) - np.triu(np.ones((p, p)), 1), np.zeros((3, p))])
+
+    y = np.arange(38.0)
+    found = gprior.fit(design(35), y, intercept=False)
+    assert found.residual == pytest.approx(y[35:] @ y[35:], rel=1e-12)
+    with pytest.raises(ValueError, match="linearly dependent"):
+        gprior.fit(design(60), np.arange(63), intercept=False)
+
+
+def test_many_dependent_columns_match_the_design_that_they_came_from():
+    # Whole numbers make the mixing exact, and it leaves the column space the same.
+    random = np.random.default_rng(0)
+    X, y = random.integers(-9, 9, (900, 600)), random.standard_normal(900)
+    mixed = X[:, :1] * np.geomspace(30, 1e8, 600).round() + X * (np.arange(600) > 0)
+    found, expected = gprior.fit(mixed, y), gprior.fit(X, y)
+    assert found.residual == pytest.approx(expected.residual, rel=1e-11)
+    np.testing.assert_allclose(found.coef_sd[1:], expected.coef_sd[1:], rtol=1e-9)
+    np.testing.assert_allclose(found.coef[1:], expected.coef[1:], rtol=1e-9)
+
+
 def test_a_prior_mean_on_an_ill_conditioned_design():
     X, y = hard_designs()["longley"]
     assert_exact(X, y, ZellnerSiow(), prior_mean=0.01, intercept=False)

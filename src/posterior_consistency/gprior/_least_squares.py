@@ -54,12 +54,12 @@ def least_squares(
         residual = gram[p, p] - leftover @ leftover
         least = (noise[:p] @ np.abs(coef) + noise[p]) ** 2  # that is not an exact fit
         resolved = gram[p, p] < residual * max(_MOST_GAIN / gains.max(), 1.01)
-        if gains.max() > _MOST_GAIN:
+        if not gains.max() <= _MOST_GAIN:
             # One nearly dependent column makes all the later gains large, so at first
             # only the pivots are asked.
             poor = pivots < _SMALL_PIVOT
             if new.size or not poor.any():
-                poor |= gains > _SMALL_PIVOT**-2
+                poor |= ~(gains < _SMALL_PIVOT**-2)
             new = np.union1d(new, np.flatnonzero(poor))
         elif resolved or gram[p, p] <= least:
             break
@@ -120,12 +120,11 @@ class _Table:
         both = np.block([[change, -np.transpose(slopes)], [0 * new[2:], 1, 1]])
         strips = []
         for strip in chunks(new.size, 1, _STRIP):
-            part = np.asfortranarray(
-                (both[:, strip] * units[:, None])[: new[strip][-1] + 1]
-            )
+            top = new[strip][-1] + 1
+            part = np.multiply(both[:top, strip], units[:top, None], order="F")
             # Each column of X @ change has length 1, so this is its gain.
             gain = np.linalg.norm(part, axis=0).max()
-            plain = gain < _MOST_GAIN and new[strip][-1] < p
+            plain = gain < _MOST_GAIN and top <= p
             leading = None if plain else _head(part, bits, axis=0)
             strips.append((new[strip], leading, part if plain else part - leading))
         cross, sums = np.zeros((p + 2, new.size), order="F"), np.zeros(p + 2)
