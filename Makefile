@@ -2,7 +2,7 @@ PYTHON ?= python3
 READY := .venv/ready
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: book test check mutate refresh bench pdf clean
+.PHONY: book test test-types test-units test-build check mutate refresh bench pdf clean
 
 book: $(READY)
 	.venv/bin/jupyter-book build --warningiserror --keep-going .
@@ -12,11 +12,19 @@ test check mutate refresh: export OPENBLAS_NUM_THREADS = 1
 test: $(READY)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
+	.venv/bin/pytest -q -n 2 --dist loadscope --no-loadscope-reorder --nbval book
+	$(MAKE) --jobs --no-print-directory test-types test-units test-build
+	.venv/bin/pytest -q -n 2 --dist worksteal -rs tests/site
+
+test-types: $(READY)
 	.venv/bin/mypy
-	.venv/bin/pytest -q -n 2 --doctest-modules --ignore tests/site src tests
-	.venv/bin/pytest -q -n 2 --dist loadscope --nbval book
-	.venv/bin/jupyter-book build --all --warningiserror --keep-going .
-	.venv/bin/pytest -q -n 2 -rs tests/site
+
+test-units: $(READY)
+	.venv/bin/pytest -q -n 2 --dist worksteal --doctest-modules --ignore tests/site src tests
+
+# It shows the outputs that nbval has just compared, so no chapter runs twice.
+test-build: $(READY)
+	.venv/bin/jupyter-book build --all --quiet --warningiserror --keep-going .
 
 check: $(READY)
 	.venv/bin/python -m tools.check $(CHAPTERS)

@@ -6,10 +6,10 @@ exclude_patterns: [".*", "**/.*", _build, dist]
 bibtex_bibfiles: [book/references.bib]
 
 execute:
-  # "cache" would keep old outputs after a change in src/.
-  execute_notebooks: force
+  # book/_ext/companion/execution.py runs the chapters and keeps this cache. It runs one
+  # again when its code, src/ or a package changes. An error or stderr stops the build.
+  execute_notebooks: cache
   timeout: 600
-  stderr_output: error
 
 parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath]

@@ -12,8 +12,9 @@ from pathlib import Path
 import nbformat
 
 from book._ext.companion.audit import UNCONVERTED, audit, must_be_bound
+from book._ext.companion.kernels import execute
 from book._ext.companion.page import Block, read_blocks, read_ticks
-from tools.refresh import BOOK, chapters, execute
+from tools.refresh import BOOK, chapters
 
 FORM_TESTS = BOOK.parent / "tests/book/test_chapters.py"
 
@@ -43,7 +44,7 @@ def check(path: Path) -> bool:
     others = [subprocess.Popen([sys.executable, "-m", *each]) for each in commands]
     try:
         notebook = nbformat.read(path, as_version=4)
-        execute(notebook)
+        execute(notebook, path.parent)
     finally:
         failed = [other.wait() for other in others]
     blocks, converted = read_blocks(notebook.cells), is_converted(path)

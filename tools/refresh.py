@@ -6,11 +6,12 @@ Usage: python -m tools.refresh [chapter.ipynb ...]; by default, every chapter.
 import os
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
-from nbclient import NotebookClient
+
+from book._ext.companion.kernels import execute
 
 BOOK = Path(__file__).parents[1] / "book"
 METADATA = {
@@ -21,11 +22,6 @@ METADATA = {
 
 def chapters() -> list[Path]:
     return sorted([*BOOK.glob("*.ipynb"), *BOOK.glob("[a-z]*/*.ipynb")])
-
-
-def execute(notebook: nbformat.NotebookNode) -> None:
-    os.environ["POSTERIOR_CONSISTENCY_QUIET"] = "1"
-    NotebookClient(notebook, record_timing=False, coalesce_streams=True).execute()
 
 
 def keep_only_text(notebook: nbformat.NotebookNode) -> None:
@@ -47,13 +43,13 @@ def keep_only_text(notebook: nbformat.NotebookNode) -> None:
 def refresh(path: Path) -> str:
     start = time.perf_counter()
     notebook = nbformat.read(path, as_version=4)
-    execute(notebook)
+    execute(notebook, path.parent)
     keep_only_text(notebook)
     nbformat.write(notebook, path)
     return f"{time.perf_counter() - start:5.1f} s  {os.path.relpath(path)}"
 
 
 if __name__ == "__main__":
-    with ProcessPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
         for line in pool.map(refresh, [*map(Path, sys.argv[1:])] or chapters()):
             print(line)

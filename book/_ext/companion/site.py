@@ -1,18 +1,8 @@
-"""Adjustments to how Jupyter Book runs the chapters and what its pages load."""
+"""Adjustments to what Jupyter Book's pages load."""
 
-import os
-from pathlib import Path
 from typing import Any
 
-from docutils import nodes
 from sphinx.application import Sphinx
-
-
-def depend_on_library(app: Sphinx, doctree: nodes.document) -> None:
-    """Make a change under src/ re-run every chapter."""
-    if Path(app.env.doc2path(app.env.docname)).suffix == ".ipynb":
-        for module in Path(app.srcdir, "src").rglob("*.py"):
-            app.env.note_dependency(str(module))
 
 
 def drop_thebe(
@@ -27,8 +17,6 @@ def drop_thebe(
 
 
 def setup(app: Sphinx) -> None:
-    os.environ["POSTERIOR_CONSISTENCY_QUIET"] = "1"
     # The errata page gets its formulas too late for Sphinx to see that it has any.
     app.set_html_assets_policy("always")
-    app.connect("doctree-read", depend_on_library)
     app.connect("html-page-context", drop_thebe, priority=900)
