@@ -19,6 +19,9 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       - run: make test
+        env:
+          # The book links to its repository, and shows how to install from there.
+          BOOK_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html

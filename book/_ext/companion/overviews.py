@@ -1,4 +1,4 @@
-"""The results map, dependency graphs and errata lists, made from the records."""
+"""What the front pages repeat from the chapters: results, errata and a plot."""
 
 from docutils import nodes
 from sphinx import addnodes
@@ -6,13 +6,14 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util import docname_join
-from sphinx.util.docutils import SphinxDirective
+from sphinx.util.docutils import ReferenceRole, SphinxDirective
 
+from . import repository
 from .boxes import NEEDS_PROOF, add_evidence, add_item, badge
 from .graph import dependency_graph
 from .records import SEVERITIES, VERDICTS, Erratum, Result, in_book, link
 
-PAGES = ["book/reference/results", "book/reference/errata"]
+PAGES = ["book/index", "book/reference/results", "book/reference/errata"]
 KINDS = [*NEEDS_PROOF, "Example", "Remark", "Figure", "Definition", "Assumption"]
 
 
@@ -21,10 +22,17 @@ class overview(nodes.General, nodes.Element):
 
 
 class OverviewDirective(SphinxDirective):
-    required_arguments = 1  # the part: the first word of its labels
+    required_arguments = 1  # a part, or for a plot its chapter
 
     def run(self) -> list[nodes.Node]:
-        return [overview(kind=self.name, part=self.arguments[0])]
+        return [overview(kind=self.name, of=self.arguments[0])]
+
+
+class EntryRole(ReferenceRole):
+    """A link to an erratum's entry on this page, where ``ref`` leads to its chapter."""
+
+    def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+        return [nodes.reference("", self.title, refid=self.target, internal=True)], []
 
 
 def _row(*cells: nodes.Node) -> nodes.row:
@@ -64,9 +72,10 @@ class FillOverviews(SphinxPostTransform):
             "results-table": self.table,
             "dependency-graph": self.graph,
             "errata-list": self.errata,
+            "first-plot": self.plot,
         }
         for node in list(self.document.findall(overview)):
-            node.replace_self(fill[node["kind"]](node["part"]))
+            node.replace_self(fill[node["kind"]](node["of"]))
 
     def results(self) -> list[Result]:
         return [record for _, record in in_book(self.env) if isinstance(record, Result)]
@@ -112,16 +121,31 @@ class FillOverviews(SphinxPostTransform):
                     page, reference["reftarget"]
                 )
             reference["refdoc"] = self.env.docname
+        box["ids"] = [erratum.label]
+        permalink = nodes.reference("", "Permalink", refid=erratum.label, internal=True)
         add_item(box[-1], link(erratum.label, "In its chapter"))
+        add_item(box[-1], permalink)
         return box
+
+    def plot(self, page: str) -> nodes.image:
+        """A chapter's first still plot, as this build drew it."""
+        return self.env.get_doctree(page).next_node(nodes.image)
 
 
 def _always_rewrite(app: Sphinx, env: BuildEnvironment) -> list[str]:
     return [page for page in PAGES if page in env.found_docs]
 
 
+def _style_front_page(app: Sphinx, page: str, *context: object) -> None:
+    if page == app.config.root_doc:
+        app.add_css_file("front.css")
+
+
 def setup(app: Sphinx) -> None:
-    for name in ("results-table", "dependency-graph", "errata-list"):
+    for name in ("results-table", "dependency-graph", "errata-list", "first-plot"):
         app.add_directive(name, OverviewDirective)
+    app.add_role("entry", EntryRole())
     app.add_post_transform(FillOverviews)
+    repository.setup(app)
+    app.connect("html-page-context", _style_front_page)
     app.connect("env-updated", _always_rewrite)
