@@ -22,6 +22,12 @@ SEVERITIES = {
     "gap": "gap",
     "typo": "typos",
 }
+# A part's name is that of its folder, and the first word of its labels.
+PAPERS = {
+    "identifiability": "Bariletto, Flores and Walker (2025)",
+    "gprior": "Sparks, Khare and Ghosh (2015)",
+    "exponential": "Xing and Ranneby (2008)",
+}
 
 
 @dataclass(kw_only=True)
@@ -35,6 +41,11 @@ class Record:
     @property
     def part(self) -> str:
         return self.label.split("-")[0]
+
+    @property
+    def source(self) -> str:
+        """Whose result this is, or whose paper it corrects."""
+        return PAPERS.get(self.part, "This book")
 
 
 @dataclass(kw_only=True)
@@ -63,6 +74,14 @@ def in_book(env: BuildEnvironment) -> Iterator[tuple[str, Record]]:
     for docname in env.collect_relations():
         for record in on_page(env, docname):
             yield docname, record
+
+
+def by_label(env: BuildEnvironment) -> dict[str, Record]:
+    return {
+        record.label: record
+        for records in env.companion_records.values()
+        for record in records
+    }
 
 
 def link(label: str, text: str = "") -> addnodes.pending_xref:
