@@ -59,6 +59,7 @@ def test_a_tap_follows_the_link_and_loads_no_preview_or_index(browser, site):
     page.on("request", lambda request: loaded.append(request.url))
     page.goto(site + "book/index.html")
     page.locator(THEOREM).tap()
+    page.wait_for_url("**/*#gprior-theorem-1")
     expect(page.locator("#gprior-theorem-1 > .admonition-title")).to_be_in_viewport()
     page.close()
     unwanted = ("_previews/", "search-index", "searchindex", "searchtools")

@@ -77,7 +77,8 @@ class Cutter:
         self, node: nodes.Element, title: str, text: str, names: dict[str, str]
     ) -> Passage:
         if not node["ids"]:
-            node["ids"].append(f"passage-{len(self.passages)}")
+            # The slash marks an id as the build's own, which downloads leave out.
+            node["ids"].append(f"passage/{len(self.passages)}")
         self.passages.append(Passage(node["ids"][0], title, text, names))
         return self.passages[-1]
 
@@ -101,7 +102,8 @@ class Cutter:
             self.passages[-1].names |= _terms(node)
         elif isinstance(node, nodes.paragraph | nodes.row | nodes.citation):
             if text := prose(node):
-                self.add(node, heading, text, _terms(node))
+                is_row = isinstance(node, nodes.row)  # where bold defines nothing
+                self.add(node, heading, text, {} if is_row else _terms(node))
         elif "exercise" in node["classes"] and (number := self.number(node)):
             name = f"Exercise {number}"
             self.add(node, name, prose(*node[1:]), {name: "numbered"})
