@@ -22,6 +22,8 @@ jobs:
         env:
           # The book links to its repository, and shows how to install from there.
           BOOK_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
+          # A downloaded chapter links back to the published book.
+          BOOK_URL: https://${{ github.repository_owner }}.github.io/${{ github.event.repository.name }}/
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html
