@@ -7,9 +7,11 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.site.pages import SITE
+
+expect.set_options(timeout=20_000)  # milliseconds; the machine may be busy
 
 
 def require(found, reason):
@@ -42,8 +44,8 @@ def browser(site):
 
 @pytest.fixture
 def phone(browser, site):
-    """A 390-pixel page whose ``faults`` lists errors and outside requests."""
-    page = browser.new_page(viewport={"width": 390, "height": 844})
+    """A 390-pixel touch screen whose ``faults`` lists errors and outside requests."""
+    page = browser.new_page(viewport={"width": 390, "height": 844}, has_touch=True)
     page.faults = faults = []
 
     def block(route):

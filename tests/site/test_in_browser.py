@@ -2,41 +2,34 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.site.pages import PAGES, SITE, SLIDER_PAGES
-
-UNFOLD = """() => {
-    document.querySelectorAll('article details').forEach(fold => fold.open = true);
-    document.querySelectorAll('.toggle-hidden')
-        .forEach(fold => fold.classList.remove('toggle-hidden'));
-}"""
-UNRENDERED = """() => {
-    const found = [...document.querySelectorAll(
-        '.math:not(:has(mjx-container)), mjx-merror, mjx-container [style*="red"]'
-    )].map(formula => formula.textContent);
-    const prose = document.querySelector('article').cloneNode(true);
-    prose.querySelectorAll('pre, code, .math').forEach(part => part.remove());
-    return found.concat(prose.textContent.match(/.*([$\\\\]|:::|{[a-z:]+}).*/g) ?? []);
-}"""
-OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+from tests.site.probes import CUT_OFF, DRAWN, UNRENDERED
 
 
 def visit(page, url):
     page.goto(url)
-    page.evaluate("window.MathJax?.startup?.promise")
+    page.evaluate("document.fonts.ready")
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_page_is_clean_on_a_phone(phone, site, name):
+def test_page_is_clean_on_a_phone_with_every_fold_tapped_open(phone, site, name):
     visit(phone, site + name)
-    phone.evaluate(UNFOLD)
+    if phone.locator(".cell_input").count():
+        phone.get_by_role("radio", name="all").tap()
+    closed = phone.locator("article details:not([open]) > summary")
+    for left in reversed(range(closed.count())):
+        closed.first.tap()
+        expect(closed).to_have_count(left)
+    assert phone.url == site + name
     assert phone.evaluate(UNRENDERED) == []
-    assert phone.evaluate(OVERFLOW) == 0
+    phone.evaluate(DRAWN)
+    assert phone.evaluate(CUT_OFF) == []
     assert phone.faults == []
 
 
 @pytest.mark.parametrize("name", SLIDER_PAGES)
 def test_sliders_work_from_disk_by_keyboard(phone, name):
     visit(phone, (SITE / name).as_uri())
-    assert phone.locator("mjx-container").count() > 0
+    assert phone.locator(".katex").count() > 0
     sliders = phone.locator(".slider:visible").all()
     assert sliders
     for slider in sliders:

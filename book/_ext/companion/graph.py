@@ -9,6 +9,7 @@ import igraph
 from .records import Result
 
 COLUMN, ROW, BOX_WIDTH, BOX_HEIGHT = 124, 30, 94, 22
+SMALLEST_SCALE = 0.75  # below this the names are hard to read, so the graph scrolls
 
 
 def dependency_graph(results: list[Result], url: Callable[[str], str]) -> str:
@@ -45,7 +46,7 @@ def _drawing(graph: igraph.Graph, url: Callable[[str], str]) -> str:
     width, height = width + BOX_WIDTH + 2, height + ROW / 2
     return (
         f'<div class="dependencies"><svg viewBox="0 0 {width} {height}" role="group"'
-        f' style="max-width: {width}px; min-width: {0.7 * width:.0f}px"'
+        f' style="max-width: {width}px; min-width: {SMALLEST_SCALE * width:.0f}px"'
         f' aria-label="Which result uses which">{"".join(groups)}</svg></div>'
     )
 

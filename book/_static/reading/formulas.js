@@ -1,0 +1,56 @@
+// Sets every formula under `root`. Sphinx writes each as \(…\) or \[…\] in a `.math`.
+function typeset(root) {
+  // On a narrow page a display breaks between its clauses, before it breaks inside one.
+  function groupClauses(formula) {
+    const line = formula.querySelector(".katex-html");
+    let clause;
+    for (const piece of line?.querySelectorAll(":scope > .base") ?? []) {
+      clause ??= Object.assign(document.createElement("span"), { className: "clause" });
+      piece.replaceWith(clause);
+      clause.append(piece);
+      if (piece.querySelector(":scope > .allowbreak")) clause = null;
+    }
+  }
+
+  // KaTeX's MathML is invalid for \lambda_{\min} and \substack, and Firefox rejects it.
+  function mendMathML(holder) {
+    for (const sign of holder.querySelectorAll(":is(msub, msup, msubsup) > mo")) {
+      if (sign.textContent === "\u2061") sign.remove(); // the invisible "applied to"
+    }
+    for (const stack of holder.querySelectorAll("[columnspacing='']")) {
+      stack.removeAttribute("columnspacing");
+    }
+  }
+
+  for (const formula of root.querySelectorAll(".math")) {
+    const source = formula.lastChild; // an equation's number stands before it
+    if (source?.nodeType !== Node.TEXT_NODE) continue; // already set
+    const displayMode = formula.tagName === "DIV";
+    let latex = source.data.trim().slice(2, -2);
+    if (displayMode) {
+      latex = latex
+        .replace(/\\q?quad\b/g, "$&\\allowbreak ")
+        .replace(/\\\\(?!\[)/g, "$&[0.3em]"); // or fractions on two lines would touch
+    }
+    const holder = document.createElement("span");
+    katex.render(latex, holder, { displayMode, throwOnError: false, strict: false });
+    mendMathML(holder);
+    source.replaceWith(...holder.children);
+    if (displayMode) groupClauses(formula);
+  }
+}
+
+// Each formula has an unseen copy for screen readers, and laying those out takes a sixth
+// of the page's time. They follow once the page is on the screen.
+document.body.classList.add("first-drawing");
+typeset(document);
+addEventListener("load", () => {
+  setTimeout(() => document.body.classList.remove("first-drawing"), 500);
+});
+
+// previews.js and search-page.js ask for their formulas by these names.
+window.MathJax = {
+  startup: { promise: Promise.resolve() },
+  typesetPromise: async (roots) => roots.forEach(typeset),
+  typesetClear() {},
+};
