@@ -141,8 +141,17 @@ def test_solutions_are_folded_with_their_code(name):
 @each_chapter
 def test_every_link_leads_somewhere(name):
     links = [*prose(name).select("a[href]"), *ticks(name).select("a[href]")]
-    for url in (urlsplit(unquote(link["href"])) for link in links):
-        if not url.scheme:
+    # A build that knows its address links to pages, and any other to downloads.
+    canonical = page(name).select_one("link[rel=canonical]")
+    own = CHAPTERS[name].with_suffix(".html").as_posix()
+    root = canonical and canonical["href"].removesuffix(own)
+    for link in links:
+        url = urlsplit(unquote(link["href"]))
+        if root and link["href"].startswith(root):
+            file = SITE / url.path.removeprefix(urlsplit(root).path)
+            html = (file / "index.html" if file.is_dir() else file).read_text("utf-8")
+            assert not url.fragment or f'id="{url.fragment}"' in html, url
+        elif not url.scheme:
             target = prose(url.path or name)
             assert not url.fragment or target.find(id=url.fragment), url
     citations = prose(name).select("a[href^='#cite-']")

@@ -23,14 +23,13 @@ from .markdown import JupyterMarkdown, is_fold
 
 FIGURE_WIDTH = 620  # pixels, as on the page
 _UNNAMED = re.compile(r"id\d+|(exercise|solution)-content|.*/.*")  # Sphinx's own ids
+_CODE = re.compile("<pre>.*?</pre>", re.DOTALL)
 _STILL = " The slider appears when the cell is run."
 
 
 def _parse(html: str) -> BeautifulSoup:
     """Without the colours of the code, which are most of a page's elements."""
-    plain = re.sub(
-        r"(?s)<pre>.*?</pre>", lambda m: re.sub("</?span.*?>", "", m[0]), html
-    )
+    plain = _CODE.sub(lambda code: re.sub("</?span.*?>", "", code[0]), html)
     return BeautifulSoup(plain, "html.parser")
 
 

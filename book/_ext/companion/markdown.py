@@ -48,7 +48,7 @@ def _summary(title: Tag) -> str:
     return "".join(
         f"${_latex(text.parent)}$"
         if "math" in text.parent.get_attribute_list("class")
-        else escape(text, quote=False)
+        else escape(text, quote=False).replace("$", "<span>$</span>")
         for text in title.strings
     ).strip()
 
