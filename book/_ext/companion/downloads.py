@@ -106,16 +106,18 @@ class Download:
 
     def say_how_to_run(self) -> None:
         config = self.app.config
-        book, repository = f"<em>{escape(config.html_title)}</em>", "its repository"
+        book = f"<em>{escape(config.html_title)}</em>"
         links = " A link to another chapter needs that chapter in the same folder."
         if config.html_baseurl:
             book, links = f'<a href="{escape(config.html_baseurl)}">{book}</a>', ""
-        if url := config.html_theme_options.get("repository_url"):
-            repository = f'<a href="{escape(url)}">{repository}</a>'
+        install = '<code>pip install ".[chapters]"</code> in a copy of its repository'
+        if url := escape(config.html_theme_options.get("repository_url", "")):
+            package = f"posterior-consistency[chapters] @ git+{url}"
+            install = f'<code>pip install "{package}"</code>'
         note = (
-            f"<p>This is a chapter of {book}, with its outputs. To run it, first run "
-            f'<code>pip install ".[chapters]"</code> in a copy of {repository}. '
-            f"Click a folded cell to open it.{links}</p><hr>"
+            f"<p>This is a chapter of {book}, with its outputs. Before you run it, "
+            f"install the package with {install}. Click a folded cell to open it."
+            f"{links}</p><hr>"
         )
         self.page.h1.insert_after(_parse(note))
 
