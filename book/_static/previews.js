@@ -1,4 +1,5 @@
 // Shows the statement behind a link on hover or keyboard focus. A tap just follows the link.
+// `typeset` is from reading/formulas.js.
 (() => {
   const ROOT = new URL("..", document.currentScript.src).href;
   const REST_MS = 250; // a pointer that only passes over a link opens nothing
@@ -58,22 +59,21 @@
     close();
     [wanted, pointerY] = [link, atY];
     const statement = await statementBehind(link);
-    await MathJax.startup.promise;
     if (!statement || wanted !== link || panel) return;
-    const mine = panel = document.createElement("div");
+    panel = document.createElement("div");
     panel.id = "preview";
     panel.setAttribute("role", "tooltip");
     panel.innerHTML = statement; // written, and escaped, by Sphinx
     document.querySelector(".bd-content").append(panel);
     link.setAttribute("aria-describedby", panel.id);
-    await MathJax.typesetPromise([panel]);
-    if (panel === mine) place();
+    typeset(panel);
+    place();
+    document.fonts.ready.then(() => panel && place());
   }
 
   function close() {
     clearTimeout(closing);
     if (panel) {
-      MathJax.typesetClear([panel]);
       panel.remove();
       wanted.removeAttribute("aria-describedby");
     }

@@ -76,8 +76,7 @@
     const items = found.hits.slice(shown, shown + PAGE_SIZE).map(item);
     list.append(...items);
     more.hidden = list.children.length === found.hits.length;
-    MathJax.startup.promise = MathJax.startup.promise
-      .then(() => MathJax.typesetPromise(items.filter((each) => each.isConnected)));
+    typeset(list); // from reading/formulas.js
     return items;
   }
 
@@ -92,7 +91,6 @@
     const query = form.q.value.trim();
     found = search(query);
     status.textContent = describe(query, found);
-    MathJax.typesetClear?.([list]);
     list.replaceChildren();
     showMore();
     history.replaceState(null, "", `?${new URLSearchParams({ q: query })}`);
