@@ -10,7 +10,7 @@ permissions:
 
 jobs:
   test:
-    runs-on: ubuntu-latest  # comes with Chrome, which the site tests drive
+    runs-on: ubuntu-latest  # comes with Chrome and Firefox, which the site tests drive
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
