@@ -63,7 +63,7 @@
     const link = element("a", "", ...unmarked(passage.title));
     link.href = `${page.url}#${passage.anchor}`;
     const chapter = page.chapter ? `${page.chapter}. ${page.title}` : page.title;
-    const place = [passage.source || page.paper, chapter, onlyInCode && "in the code or its output"];
+    const place = [passage.source || page.paper, chapter, onlyInCode && "in the code or output below"];
     return element(
       "li", "", link,
       element("p", "search-place", ...unmarked(place.filter(Boolean).join(" · "))),

@@ -14,14 +14,17 @@ THEOREM = "article a[href$='#gprior-theorem-1']"
         ("index", THEOREM, "Consistency with a fixed g"),
         ("index", "a[href$='#gprior-erratum-shift']", "off by 2"),
         ("index", "article a[href*='bibliography.html#']", "Tighter Notion"),
-        ("gprior/sup-norm-and-moments", "p a[href='#gprior-assumption-1']", "Normal"),
+        ("exponential/in-probability", "a[href='#exponential-theorem-2']", "Five"),
+        ("reference/results", "td a[href$='#gprior-assumption-1']", "Normal errors"),
         ("reference/results", "svg a[href$='#gprior-lemma-12']", "Sparks, Khare"),
     ],
 )
 def test_hover_shows_what_a_link_leads_to(phone, site, name, link, words):
     phone.goto(f"{site}book/{name}.html")
+    phone.evaluate("document.fonts.ready")  # or the link may move from the pointer
     phone.locator(link).first.hover()
     preview = phone.locator("#preview")
+    preview.wait_for()
     expect(preview).to_contain_text(words, ignore_case=True)
     expect(preview).to_be_in_viewport(ratio=1)
     assert "\\(" not in preview.inner_text()
