@@ -23,7 +23,7 @@ def test_the_front_page_has_a_picture_and_a_link_to_each_part(phone, site):
     assert picture.evaluate("image => image.naturalWidth") > 0
     assert picture.get_attribute("alt").count(" ") > 3
     folders = {name.split("/")[1] for name in PAGES if name.count("/") == 2}
-    links = phone.locator(".sd-card-title a").all()
+    links = phone.locator(".sd-card strong a").all()
     assert {link.get_attribute("href").split("/")[0] for link in links} == folders
     phone.locator("article").get_by_role("link", name="II. Regression").click()
     expect(phone.locator("article h1")).to_contain_text("The sup norm")
