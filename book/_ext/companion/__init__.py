@@ -10,6 +10,6 @@ _OUTPUTS = ("site", "reading", "previews", "search", "downloads", "pdf")
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    for name in ("execution", *_PROOFS, *_OUTPUTS):
+    for name in ("execution", "writing", *_PROOFS, *_OUTPUTS):
         import_module(f".{name}", __name__).setup(app)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -18,11 +18,12 @@ from matplotlib.figure import Figure
 
 # Not the book's own library: a fault in importing it must show in a chapter's cell.
 PRELOADED = [
-    *["ipykernel.debugger", "matplotlib.pyplot", "scipy.stats", "sympy", "tqdm"],
+    *["ipykernel.debugger", "matplotlib.pyplot", "scipy.stats", "sympy"],
+    *["executing", "flint", "myst_nb", "tqdm"],
     # What these import on first use.
     *["matplotlib.backends.backend_svg", "sympy.codegen.ast", "sympy.physics.units"],
     *["sympy.integrals.heurisch", "sympy.integrals.manualintegrate"],
-    "sympy.integrals.risch",
+    *["sympy.integrals.risch", "myst_nb.ext.glue"],
 ]
 
 
