@@ -29,7 +29,6 @@ sphinx:
     - sphinx.ext.napoleon
     - sphinx_exercise
     - sphinx_multitoc_numbering
-    - sphinx-mathjax-offline
   local_extensions:
     companion: book/_ext
   recursive_update: true

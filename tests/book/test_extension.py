@@ -9,7 +9,7 @@ import nbformat
 from bs4 import BeautifulSoup
 
 from tests.book.small_chapter import CODE, PAGE, chapter
-from tools.refresh import BOOK
+from tools.refresh import BOOK, refresh
 
 INDEX = """(evidence-marks)=
 # Index
@@ -72,3 +72,18 @@ def test_the_build_fails_on_a_wrong_display_and_on_one_that_it_cannot_see(tmp_pa
     assert run.returncode != 0
     assert "no check gives" in run.stdout + run.stderr
     assert "the audit cannot see" in run.stdout + run.stderr
+
+
+def test_the_build_shows_the_run_that_nbval_passed(tmp_path):
+    write_book(tmp_path)
+    shutil.copy(BOOK / "conftest.py", tmp_path / "book")
+    path, log = tmp_path / "book/chapter.ipynb", tmp_path / "book/log.txt"
+    note = "import pathlib; _ = pathlib.Path('log.txt').write_text('ran')"
+    nbformat.write(chapter(code=CODE + note), path)
+    refresh(path)
+    nbval = [sys.executable, "-m", "pytest", "--nbval", path]
+    subprocess.run(nbval, cwd=tmp_path, check=True)
+    log.unlink()
+    assert build(tmp_path).returncode == 0
+    assert not log.exists()
+    assert "the square" in read(tmp_path, "book/chapter.html").text

@@ -48,7 +48,8 @@ class Execution:
     def __init__(self, app: Sphinx):
         self.config = app.config
         self.runs = Runs(Path(app.srcdir), Path(app.outdir).parent)
-        self.pool = ThreadPoolExecutor(os.cpu_count())
+        # One to spare, since a kernel idles while it starts and stops.
+        self.pool = ThreadPoolExecutor((os.cpu_count() or 1) + 1)
         self.started: dict[str, Future[NotebookNode]] = {}
 
     def configure(self, app: Sphinx, config: Config) -> None:

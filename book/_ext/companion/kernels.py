@@ -20,6 +20,7 @@ ENVIRONMENT = {
     "POSTERIOR_CONSISTENCY_QUIET": "1",
     "OPENBLAS_NUM_THREADS": "1",  # each core has a kernel of its own
     "SYMPY_CACHE_SIZE": "100000",  # one check overflows the usual thousand
+    "MALLOC_TOP_PAD_": str(2**28),  # glibc reuses the memory of freed arrays
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     "PYDEVD_DISABLE_FILE_VALIDATION": "1",  # a notice about debugging
 }
