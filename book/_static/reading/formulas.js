@@ -1,8 +1,8 @@
 // Sets every formula under `root`. Sphinx writes each as \(…\) or \[…\] in a `.math`.
 function typeset(root) {
   // On a narrow page a display breaks between its clauses, before it breaks inside one.
-  function groupClauses(formula) {
-    const line = formula.querySelector(".katex-html");
+  function groupClauses(holder) {
+    const line = holder.querySelector(".katex-html");
     let clause;
     for (const piece of line?.querySelectorAll(":scope > .base") ?? []) {
       clause ??= Object.assign(document.createElement("span"), { className: "clause" });
@@ -22,11 +22,7 @@ function typeset(root) {
     }
   }
 
-  for (const formula of root.querySelectorAll(".math")) {
-    const source = formula.lastChild; // an equation's number stands before it
-    if (source?.nodeType !== Node.TEXT_NODE) continue; // already set
-    const displayMode = formula.tagName === "DIV";
-    let latex = source.data.trim().slice(2, -2);
+  function render(latex, displayMode) {
     if (displayMode) {
       latex = latex
         .replace(/\\q?quad\b/g, "$&\\allowbreak ")
@@ -35,22 +31,25 @@ function typeset(root) {
     const holder = document.createElement("span");
     katex.render(latex, holder, { displayMode, throwOnError: false, strict: false });
     mendMathML(holder);
-    source.replaceWith(...holder.children);
-    if (displayMode) groupClauses(formula);
+    if (displayMode) groupClauses(holder);
+    return holder.firstChild;
+  }
+
+  const seen = new Map(); // many formulas are repeats, such as a lone n
+  for (const formula of root.querySelectorAll(".math")) {
+    const source = formula.lastChild; // an equation's number stands before it
+    if (source?.nodeType !== Node.TEXT_NODE) continue; // already set
+    const text = source.data.trim();
+    const set = seen.get(text)?.cloneNode(true) ?? render(text.slice(2, -2), text[1] === "[");
+    seen.set(text, set);
+    source.replaceWith(set);
   }
 }
 
-// Each formula has an unseen copy for screen readers, and laying those out takes a sixth
-// of the page's time. They follow once the page is on the screen.
+// What is unseen is laid out once the page is on the screen: each formula's copy for
+// screen readers, and folded code. It would take a fifth of the page's time.
 document.body.classList.add("first-drawing");
 typeset(document);
 addEventListener("load", () => {
   setTimeout(() => document.body.classList.remove("first-drawing"), 500);
 });
-
-// previews.js and search-page.js ask for their formulas by these names.
-window.MathJax = {
-  startup: { promise: Promise.resolve() },
-  typesetPromise: async (roots) => roots.forEach(typeset),
-  typesetClear() {},
-};
