@@ -257,3 +257,16 @@ def test_bad_input(f, g, error, message):
 def test_a_pole_that_rounding_blurs_is_refused():
     with pytest.raises(ValueError, match="too rough"):
         kl(stats.arcsine(8.66, 0.014), stats.uniform(8.66, 0.014))
+
+
+@pytest.mark.parametrize("gap", [1e-4, 1e-6])
+def test_a_narrow_gap_in_g_makes_kl_infinite(gap):
+    g = stats.rv_histogram(([1, 0, 3], [0, 1, 1 + gap, 3]), density=False)
+    assert kl(stats.uniform(0, 3), g) == np.inf
+
+
+def test_supports_that_differ_by_rounding():
+    assert kl(stats.uniform(0.1, 0.2), stats.uniform(0, 0.3)) == pytest.approx(
+        np.log(1.5)
+    )
+    assert l1(stats.uniform(0, 0.3), stats.uniform(0, 0.1 + 0.2)) < 1e-12

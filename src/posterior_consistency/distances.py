@@ -44,15 +44,18 @@ _DECADES = 10.0 ** np.arange(-100, 101)
 _HALVINGS = np.array([[1], [0.5], [0.25]])
 _SMALLEST_SPIKE = 1e-10  # as a share of the result; the docstring promises it
 _RELATIVE, _ABSOLUTE = 1e-6, 1e-12  # the accuracy that the docstring promises
+_SUBNORMAL = -746, -700  # between these logs, a density has too few digits
 # The rest are tuned.
-_SUSPECTS = 32  # smooth panels searched at once; more would chase a cdf's own noise
+_MOST_SEARCHED = (
+    32  # smooth panels searched at once; more would chase a cdf's own noise
+)
 _MOST_PANELS = 2**16  # about a second's work
 _CDF_ROUNDING = 1e-14  # a smaller mass cannot be read from a cdf
 _NOISE = 1e-3  # a spike, once cornered, holds more than this share of its panel
 _TOO_FAR = 1e-9  # more mass than this past 1e100 could spoil the eighth digit
-_SLIVER = 1e-11  # of an end's size: nearer to it, x keeps under five digits
+_END_MARGIN = 1e-11  # of an end's size: nearer to it, x keeps under five digits
 _NOTHING = 1e-17  # an integrand that starts below this is lost in any sum
-_OVERTAKES = 0.1  # a power of x that no logarithmic factor mimics at an overflow
+_LEAST_POWER = 0.1  # a power of x that no logarithmic factor mimics at an overflow
 _BLURRED = 1e-8  # a smooth density's own rounding loses less mass than this
 _POLE_LOG = 25.0  # about log(1e11), the most that a pole rises before its sliver
 _JUMP = -20.0  # a log density that drops to -inf from here is not rounding (e^-36)
@@ -180,8 +183,8 @@ def _integral(
     ends = np.unique([(part.low, part.high) for part in every])
     edges = np.vstack([part.quantiles(_LEVELS) for part in every])
     panels, slivers = _partition(ends, np.hstack([points, _DECADES, -_DECADES, *edges]))
-    bulks = [b[:, 0] for b in np.split(edges, [2 * len(parts[0])])]
-    panels, logs, missed = _refine(laws, bulks, panels)
+    ranges = [b[:, 0] for b in np.split(edges, [2 * len(parts[0])])]
+    panels, logs, missed = _refine(laws, ranges, panels)
     x, weights = panels.points(NODES), panels.width[:, None] * WEIGHTS
     masses = np.array([law.mass(*np.sort(slivers, axis=0)) for law in laws])
     unseen = np.abs(1 - (np.exp(logs) * weights).sum(axis=(1, 2)) - masses.sum(axis=1))
@@ -272,7 +275,7 @@ def _lacks_support(
     The arguments are at increasing nodes, one row a panel. A density is truly 0 where
     it is not ``inside`` its support, and along a run of zeros that it jumps to.
     """
-    zero, brink = logs == -np.inf, np.empty_like(logs)
+    zero, last_seen = logs == -np.inf, np.empty_like(logs)
     if not zero.any():
         return False
     for k, law in enumerate(laws):
@@ -283,24 +286,25 @@ def _lacks_support(
             heights += np.log(np.minimum(at - law.low, law.high - at).clip(0, spread))
         heights = np.pad(heights, 1, constant_values=-np.inf)
         run = np.cumsum(~zero[k]).reshape(x.shape)
-        brink[k] = np.fmax(heights[run], heights[run + 1])
-    absent = zero & (~inside | (brink > _JUMP))
-    present = ~zero[0] | (inside[0] & ~inside[1] & (brink[0] < _UNDERFLOW))
-    if (absent[1].all(axis=1) & present.all(axis=1)).any():
+        last_seen[k] = np.fmax(heights[run], heights[run + 1])
+    absent = zero & (~inside | (last_seen > _JUMP))
+    present = ~zero[0] | (inside[0] & ~inside[1] & (last_seen[0] < _UNDERFLOW))
+    inner = slice(x.shape[1] // 3, -(x.shape[1] // 3) or None)  # the rest may be edges
+    if (absent[1] & present)[:, inner].all(axis=1).any():
         return True
     # Where a density fades to 0, f |log g| must be negligible and must not be rising.
     lost = (zero & ~absent).any(axis=0).ravel()
     level = logs[0] + np.log(np.where(zero[1], 1, np.abs(logs[1])))
     beside = np.convolve(lost, [1, 1, 1], "same") > 0
     accrued = np.exp(level + np.log(weights)).ravel()[beside].sum()
-    sound = (logs[0] < -746) | (logs[0] > -700)  # a subnormal f has too few digits
+    sound = (logs[0] < _SUBNORMAL[0]) | (logs[0] > _SUBNORMAL[1])
     lost = lost[sound.ravel()]
     steep = (logs[1][sound] < -1 / np.finfo(float).eps) & ~lost
     log_x = np.log(np.abs(x))[sound]
     rise = np.diff(level[sound] + log_x)
     # Nor may log |log g| be gaining on |log f|, which it would overtake unseen.
     gain = np.diff(np.log(np.abs(level / logs[0] - 1))[sound])
-    rise = np.fmax(rise, gain - _OVERTAKES * np.diff(log_x))
+    rise = np.fmax(rise, gain - _LEAST_POWER * np.diff(log_x))
     rise[~(steep[1:] & steep[:-1] & np.isfinite(rise))] = 0
     rising = np.append(rise[:-1][lost[2:]], -rise[1:][lost[:-2]]) > _RELATIVE
     if rising.any() or not accrued <= _ABSOLUTE:
@@ -318,7 +322,7 @@ def _partition(ends: Floats, edges: Floats) -> tuple[Panels, Floats]:
     A sliver is a column that holds the end and then the edge of the panel beside it.
     """
     ends = np.unique(np.clip(ends, -_DECADES[-1], _DECADES[-1]))
-    margin = np.maximum(_SLIVER * np.abs(ends), _DECADES[0])
+    margin = np.maximum(_END_MARGIN * np.abs(ends), _DECADES[0])
     low = ends[:-1] + np.minimum(margin[:-1], np.diff(ends) / 4)
     high = ends[1:] - np.minimum(margin[1:], np.diff(ends) / 4)
     edges = np.concatenate([edges[~np.isnan(edges)], low, high])
@@ -329,11 +333,11 @@ def _partition(ends: Floats, edges: Floats) -> tuple[Panels, Floats]:
 
 
 def _refine(
-    laws: list[Distribution], bulks: list[Floats], panels: Panels
+    laws: list[Distribution], ranges: list[Floats], panels: Panels
 ) -> tuple[Panels, Floats, Floats]:
     """Split the panels until on each the densities add up to what the cdfs say.
 
-    ``bulks`` holds each law's outermost quantiles, past which its cdf has nothing to
+    ``ranges`` holds each law's outermost quantiles, past which its cdf has nothing to
     tell and may be slow. Returns the panels in order, the log densities at their
     nodes, and for each law the most mass that one panel still misses.
     """
@@ -346,8 +350,8 @@ def _refine(
             tolerance = _SMALLEST_SPIKE * np.fmin(least, 2) + _CDF_ROUNDING
         seen, coarse = heights @ WEIGHTS, heights[..., ::2] @ (2 * WEIGHTS[::2])
         missed = seen.copy()
-        for row, law, bulk in zip(missed, laws, bulks, strict=True):
-            ask = ~((panels.high < bulk.min()) | (panels.low > bulk.max()))
+        for row, law, ends in zip(missed, laws, ranges, strict=True):
+            ask = ~((panels.high < ends.min()) | (panels.low > ends.max()))
             ask |= row > _CDF_ROUNDING
             sides = np.array([panels.low[ask], panels.high[ask]])
             edges = np.unique(sides)
@@ -357,7 +361,7 @@ def _refine(
         # Rounding moves each node, which tells where a density is steep.
         blur = np.ptp(heights, axis=2) * np.abs(np.spacing(panels.low)) / panels.width
         split, worst = rough.any(axis=0), np.fmax(missed - blur, 0).max(axis=0)
-        split[np.argsort(np.where(split, 0, worst))[-_SUSPECTS:]] = True
+        split[np.argsort(np.where(split, 0, worst))[-_MOST_SEARCHED:]] = True
         split &= worst > tolerance
         missed[missed < _NOISE * seen] = 0
         spare -= 4 * int(split.sum())

@@ -209,3 +209,10 @@ def test_bad_sequences_are_refused(sequences, error, cause):
 def test_bad_curves_are_refused(sequences, eps, sizes, error, cause):
     with pytest.raises(error, match=cause):
         diagnose(*sequences).curves(eps, sizes)
+
+
+def test_single_precision_is_refused_unless_it_is_exact():
+    a, b, c = np.float32([0.1, 0.2, 0.3])
+    with pytest.raises(ValueError, match="single-precision"):
+        diagnose(n / 2, 1, n**a * n**b / n**c * n**a)
+    assert diagnose(n / 2, np.float32(0.5), 1).hyper_g.outcome == "inconsistent"

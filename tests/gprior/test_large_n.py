@@ -211,3 +211,24 @@ def test_bad_questions_are_refused():
         data.bias("hyper-g")
     with pytest.raises(ValueError, match=r"\bc\b"):
         data.log_prob_outside(gprior.HyperG(1), 0.1)
+
+
+@pytest.mark.parametrize(
+    "n, p, prior, eps",
+    [
+        (10**9, 5 * 10**8, gprior.HyperG(), 1),  # the mass is a broad hump at a tiny g
+        (50, 1, gprior.HyperG(1.01), 0.1),  # and here a tail that is barely integrable
+    ],
+)
+def test_the_average_over_g_against_a_plain_grid(n, p, prior, eps):
+    data = large_n.draw(n, p, [(1, 1.0)], rng=1)
+    law = gprior.g_posterior(
+        n, p, data.explained, data.residual, prior, intercept=False
+    )
+    g, step = np.exp(np.arange(-70, 40, 0.2)), 0.2
+    given = np.array([data.log_prob_outside(gprior.FixedG(each), eps) for each in g])
+    terms = given + law.log_density(g) + np.log(g * step)
+    beyond = -np.expm1(law.log_cdf(g[-1] * np.exp(step / 2)))
+    rest = given[-1] + np.log(beyond) if beyond else -np.inf
+    expected = np.logaddexp.reduce([*terms, rest])
+    assert data.log_prob_outside(prior, eps) == pytest.approx(expected, abs=1e-4)

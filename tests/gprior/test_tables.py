@@ -17,6 +17,7 @@ TABLES = {
     "dict": {"z": list(FRAME.z), "x": FRAME.x},
     "Series in mixed orders": ROWS,
     "records": [row.to_dict() for row in ROWS],
+    "record array": FRAME[["z", "x"]].to_records(index=False),
     "named tuples": list(FRAME[["z", "x"]].itertuples(index=False)),
 }
 WIDE = FRAME.assign(day=DATES, town="a", gap=np.nan).iloc[:, ::-1]
@@ -168,3 +169,14 @@ def test_a_column_of_ones_gets_only_the_advice_that_keeps_the_model():
     with pytest.raises(ValueError, match=r"'const' is constant.*drop the") as refusal:
         gprior.fit(FRAME.assign(const=1.0), BASE_Y)
     assert "intercept=False" not in str(refusal.value)
+
+
+def test_labels_that_disagree_are_refused_wherever_they_are():
+    y = pd.Series(BASE_Y)
+    assert gprior.fit(ROWS, y).log_bayes_factor == pytest.approx(2.0920065)
+    with pytest.raises(ValueError, match="not named as y is indexed"):
+        gprior.fit(ROWS[::-1], y)
+    with pytest.raises(ValueError, match="prior_mean is labelled"):
+        gprior.fit(FRAME, y, prior_mean=TABLES["named tuples"][0])
+    with pytest.raises(ValueError, match="is a dict"):
+        gprior.fit(FRAME.to_dict(), y)

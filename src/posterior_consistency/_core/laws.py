@@ -10,7 +10,7 @@ from scipy import stats
 from .inputs import Floats, real_array, require_type
 
 _MOST_ATOMS = 2**20  # on each side of the median; tuned, to list them within a second
-_SPENT = -60.0  # tuned: a million atoms of this log mass add less than rounding
+_NEGLIGIBLE = -60.0  # tuned: a million atoms of this log mass add less than rounding
 _VECTORIZE = "if it takes one x at a time, wrap it in np.vectorize"
 
 
@@ -138,10 +138,12 @@ class Discrete:
             self.atoms = family.xk + self._whole + self.offset
             return
         # SciPy finds some medians by summing, which a heavy tail makes endless.
-        start = self.low if self.logpdf(self.low) > _SPENT else source.median() + loc
+        start = (
+            self.low if self.logpdf(self.low) > _NEGLIGIBLE else source.median() + loc
+        )
         reach = 2.0 ** np.arange(4, np.log2(_MOST_ATOMS) + 1)
         edges = self.nearest(start + np.outer([-1, 1], reach))
-        live = reach[(self.logpdf(edges) > _SPENT).any(axis=0)]
+        live = reach[(self.logpdf(edges) > _NEGLIGIBLE).any(axis=0)]
         most = min(2 * live.max(initial=8), _MOST_ATOMS)
         atoms = self.nearest(start + np.arange(-most, most + 1))
         self.atoms = atoms[(atoms >= self.low) & (atoms <= self.high)]

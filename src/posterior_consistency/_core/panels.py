@@ -109,6 +109,7 @@ def integrate(integrand: Integrand, panels: Panels) -> tuple[Floats, Floats]:
         estimate = total + np.bincount(panels.case, value, counts.size)
         share = estimate[panels.case] / (4 * counts[panels.case])
         rough = error > _TOLERANCE * np.maximum(value, share)
+        rough &= panels.width > 4 * np.spacing(np.abs(panels.high))  # can be halved
         spare -= 2 * int(np.count_nonzero(rough))
         rough &= spare > 0
         total += np.bincount(panels.case, np.where(rough, 0, value), counts.size)

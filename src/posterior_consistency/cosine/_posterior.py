@@ -239,9 +239,10 @@ def posterior(
     a wave (evidence above 1e6), a periodogram first looks for one up to 8e6, or 1e6
     with fewer than 80 observations, and around any spike of the prior.
 
-    Anything else raises a ``ValueError``; ``upper`` is the remedy. A half-Cauchy prior
-    needs evidence of about 10, so it is refused with data that look uniform, as those
-    from a very fast wave do.
+    Anything else raises a ``ValueError``; ``upper`` is the remedy. ``halfcauchy()``
+    needs evidence of about 10, so it is refused with data that look uniform. A lighter
+    tail passes, and then a true :math:`\theta` past the periodogram's end is missed.
+    The prior gave it a chance under 1e-6 times the evidence.
 
     If no :math:`\theta` in the range fits the data, all its peaks compete. The call is
     then refused, most often within a second, if n times the length passes about 5e8.

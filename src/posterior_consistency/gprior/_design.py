@@ -28,6 +28,13 @@ _TIMES = (date, time, timedelta, np.datetime64, np.timedelta64)
 
 def regression_data(X: Any, y: Any) -> tuple[Floats, Floats, Labels]:
     """The design matrix, the response, and the names of the columns, if any."""
+    if isinstance(X, list | tuple) and _has_index(y) and all(map(_has_index, X)):
+        names = [row.name for row in X]
+        if None not in names and names != list(y.index):
+            raise ValueError(
+                "the rows of X are not named as y is indexed: sort them, or pass "
+                "y.to_numpy() to match by position"
+            )
     X = _by_column(X)
     design, response = _matrix("X", X), _matrix("y", y)
     if response.shape[1] != 1:
@@ -68,9 +75,10 @@ def slope_vector(name: str, value: Any, p: int, labels: Labels) -> Floats:
             f"{name} must be one number or {p}, one for each slope, "
             f"not of shape {vector.shape}"
         )
-    if labels and _has_index(value) and tuple(map(str, value.index)) != labels:
+    given = value.index if _has_index(value) else getattr(value, "_fields", None)
+    if labels and given is not None and tuple(map(str, given)) != labels:
         raise ValueError(
-            f"{name} is labelled {list(value.index)!r:.100}, but the fit's columns are "
+            f"{name} is labelled {list(given)!r:.100}, but the fit's columns are "
             f"{list(labels)!r:.100}: pass {name}[X.columns] to match them by name"
         )
     return np.full(p, vector)
@@ -99,6 +107,8 @@ def _by_column(table: Any) -> Any:
     """Turn a list of rows that carry labels into a dict of columns; leave all else."""
     if hasattr(table, "_asdict"):  # a named tuple
         return table._asdict()
+    if fields := getattr(getattr(table, "dtype", None), "names", None):  # records
+        return {name: table[name] for name in fields}
     kinds = set(map(type, table)) if isinstance(table, list | tuple) else set()
     labelled = {hasattr(kind, "items") or hasattr(kind, "_asdict") for kind in kinds}
     if True not in labelled:
@@ -228,6 +238,8 @@ def _fault(cell: Any, column: str | int) -> tuple[int, str]:
             f"is a date or time ({cell}): convert the column to a number, such as the "
             "days (t - t.min()) / pandas.Timedelta(days=1)"
         )
+    if isinstance(cell, Mapping):
+        return 1, "is a dict: pass pandas.DataFrame(X), or a list for each column"
     if isinstance(cell, Real | Decimal | np.bool_):
         return 0, "is too large: rescale the column"
     return 1, f"is {cell!r:.40}, not a real number. {_DUMMIES.format(column)}"

@@ -23,7 +23,7 @@ _CHUNK = 2048  # cases at a time, so that the work stays in the processor's cach
 _DEPTH = 22  # in logs: what lies further below the peak is under 1e-9 of the mass
 MAX_ROWS = 1e12
 MAX_CASES = 10**7
-MAX_RATIO = 1e150
+MAX_RATIO = 1e150  # its square, which the mode of g needs, is still a float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -145,7 +145,7 @@ def _integrate(kernels: Kernel) -> tuple[Floats, Floats]:
         mode = kernel.mode()
         step = kernel.step(mode)
         mass, moment = np.zeros((2, mode.size))
-        for cases, g, terms in kernel.trapezoid(mode, step, _DEPTH, lump_tails=True):
+        for cases, g, terms in kernel.trapezoid(mode, step, _DEPTH, sum_tails=True):
             mass[cases] += terms.sum(axis=0)
             moment[cases] += (terms * (g / (1 + g))).sum(axis=0)
         log_integral[chunk] = kernel.log_height(mode) + np.log(mass * step)

@@ -22,6 +22,8 @@ from ._priors import Density
 # Past this value of log g, the density is exp(-(beta - kappa) t) to the last digit.
 LOG_G_MAX = 500.0
 _BLOCK = 2**13  # numbers at a time; larger temporaries would be paged in anew each time
+_NEWTON_STEPS = 5  # tuned; the mode only centres the rule, and need not be exact
+_LEAST_G = 1e-260  # as a share of the mode: lower, nu / g would overflow
 _PER_SD, _PER_SKEW = 1.1, 1.6  # nodes; tuned against mpmath for an error of 1e-9
 
 
@@ -73,9 +75,9 @@ class Kernel:
 
     def slope(self, g: Floats) -> Floats:
         """The derivative of the log density in t."""
-        knee = 1 + g * self.w
-        pull = self.alpha * self.r2 / (1 + g) - self.beta * self.w
-        return self.kappa + self.nu / g + pull * (g / knee)
+        denominator = 1 + g * self.w
+        rate = self.alpha * self.r2 / (1 + g) - self.beta * self.w
+        return self.kappa + self.nu / g + rate * (g / denominator)
 
     def mode(self) -> Floats:
         """The g where the slope is zero: the one positive root of a cubic in 1/g."""
@@ -87,7 +89,7 @@ class Kernel:
         u = np.where(linear > 0, constant / half, half / square)
         # That solves the hyper-g case, which has no cubic term. Otherwise it is a
         # near upper bound on the root of a convex function, where Newton is safe.
-        for _ in range(5 if self.nu.any() else 0):
+        for _ in range(_NEWTON_STEPS if self.nu.any() else 0):
             value = ((self.nu * u + square) * u + linear) * u - constant
             u = u - value / ((3 * self.nu * u + 2 * square) * u + linear)
         return 1 / u
@@ -109,13 +111,13 @@ class Kernel:
         return 1 / (_PER_SD * np.sqrt(curvature + 1) + _PER_SKEW * skew)
 
     def trapezoid(
-        self, mode: Floats, step: Floats, depth: float, lump_tails: bool = False
+        self, mode: Floats, step: Floats, depth: float, sum_tails: bool = False
     ) -> Iterator[tuple[Indices, Floats, Floats]]:
         """Yield (cases, g, density over its peak) in blocks of nodes by cases.
 
         Each case goes right from its mode and then left, until its density has fallen
         by the factor exp(-depth). Both tails become geometric series, and with
-        ``lump_tails`` the last node stands for the rest once that errs as little.
+        ``sum_tails`` the last node stands for the rest once that errs as little.
         """
         has_nu = self.nu.any()
         for side in (1, -1):
@@ -135,17 +137,19 @@ class Kernel:
                 rise += np.arange(done, done + width)[:, None] * (kernel.kappa * stride)
                 if has_nu:
                     rise += kernel.nu / centre * ((g - centre) / g)
-                going = (rise[-1] > -depth) & (last > 1e-260 * centre)
+                going = (rise[-1] > -depth) & (last > _LEAST_G * centre)
                 # The floor keeps exp off its slow path for results that underflow.
                 terms = np.exp(np.maximum(rise, -700.0, out=rise), out=rise)
-                lump = last > math.exp(LOG_G_MAX)
+                geometric = last > math.exp(LOG_G_MAX)
                 rate = (kernel.beta * (side > 0) - kernel.kappa) * stride
-                if lump_tails and (side > 0 or not has_nu):
+                if sum_tails and (side > 0 or not has_nu):
                     drift = kernel.drift(last, side)
-                    lump |= (drift < 1) & (drift * terms[-1] < math.exp(-depth) * rate)
-                terms[-1, lump] /= -np.expm1(-rate[lump])
+                    geometric |= (drift < 1) & (
+                        drift * terms[-1] < math.exp(-depth) * rate
+                    )
+                terms[-1, geometric] /= -np.expm1(-rate[geometric])
                 yield cases, g, terms
-                keep = np.flatnonzero(going & ~lump)
+                keep = np.flatnonzero(going & ~geometric)
                 kernel, done, last = kernel.take(keep), done + width, last[keep]
                 centre, stride, cases = centre[keep], stride[keep], cases[keep]
 
@@ -154,10 +158,10 @@ class Kernel:
 
         The bound is at least g or 1 / g, so that it holds for the mean of g / (1 + g).
         """
-        pull = np.abs(self.alpha) * self.r2
+        rate = np.abs(self.alpha) * self.r2
         if side > 0:
-            return ((pull + self.beta) / self.w + self.nu + 1) / g
-        return (pull + self.beta * self.w + 1) * g
+            return ((rate + self.beta) / self.w + self.nu + 1) / g
+        return (rate + self.beta * self.w + 1) * g
 
 
 def _log1p(x: Floats) -> Floats:

@@ -10,7 +10,15 @@ from numpy.typing import ArrayLike
 from scipy.optimize.elementwise import find_root
 from scipy.special import logit
 
-from .._core.inputs import Floats, Seed, count, generator, read_only, real_array
+from .._core.inputs import (
+    Floats,
+    Seed,
+    count,
+    generator,
+    read_only,
+    real_array,
+    within_limit,
+)
 from ._evidence import statistics
 from ._kernel import LOG_G_MAX, Kernel, Statistics
 from ._priors import Prior
@@ -21,6 +29,14 @@ _ROOTS, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 _ROUNDED_AWAY = 40  # in logs: a share this small is lost in rounding
 _UNSAMPLED = 20  # in logs: and one this small is far below any simulation's error
 _BULK = 8  # in logs; tuned: this near the peak, the spacing must resolve its shape
+_SMOOTH = 0.5  # a smaller second difference means a spacing under the peak's width
+_FIRST_SPACING, _FINEST = 4.0, 1e-9  # in log g; the narrowest peak is 1e-6 wide
+_BROAD_SPACING, _BROAD_NODES = 1 / 8, 64  # tuned: these resolve a broad hump
+_MOST_NODES = 20_000  # tuned: some seconds' work
+_LOG_G_MIN = -100  # tuned: below this the slopes sit at the prior mean
+_LOG_TINY = -650  # of g: much lower, nu / g would overflow
+_EXPONENTIAL = 1e10  # a tail this steep is its tangent, to ten digits
+_PANEL_DROP = 12  # in logs: 16 nodes integrate such an exponential to the last digit
 _CHUNK = 2**14
 
 
@@ -41,7 +57,7 @@ class LogG:
         step = kernel.step(mode).item()
         # The variance of the slopes needs E (1 + g)^-2, which may come from a far
         # left tail; hence the depth. The finer step serves functions other than 1.
-        depth = min(_ROUNDED_AWAY + 2 * math.log1p(mode.item()), 690)
+        depth = min(_ROUNDED_AWAY + 2 * math.log1p(mode.item()), 690)  # exp(-depth) > 0
         g, terms = _trapezoid(kernel, mode, step / 2, depth)
         log_peak = -math.log(terms.sum() * step / 2)
         return cls(kernel, mode.item(), step, log_peak, g, terms / terms.sum())
@@ -56,18 +72,17 @@ class LogG:
 
         A rare event may owe its probability to a remote g, or to two ranges of g.
         So we scan coarsely, and halve the spacing near every peak of the integrand.
+        f is a probability, or a sum of at most 2e4 of them.
         """
 
         def log_integrand(t: Floats) -> Floats:
             return self.log_density(t) + log_f(np.exp(t))
 
-        spacing, centre = 4.0, math.log(self.mode)
-        first, last = (-100 - centre) // spacing, (LOG_G_MAX - centre) // spacing
+        spacing, centre = _FIRST_SPACING, math.log(self.mode)
+        first, last = (np.array([_LOG_G_MIN, LOG_G_MAX]) - centre) // spacing
         t = centre + spacing * np.arange(first, last + 1)
-        # f is at most 1e4, so it cannot matter where the density is this small.
-        possible = (
-            self.log_density(t) > log_integrand(np.array([centre])) - _ROUNDED_AWAY
-        )
+        least = log_integrand(np.array([centre])) - _ROUNDED_AWAY
+        possible = self.log_density(t) > least
         t = t[np.convolve(possible, [1, 1, 1], "same") > 0]
         heights, resolved = log_integrand(t), False
         while not resolved:
@@ -79,13 +94,19 @@ class LogG:
             middle = (t[cells] + t[cells + 1]) / 2
             t = np.insert(t, cells + 1, middle)
             heights = np.insert(heights, cells + 1, log_integrand(middle))
-            # A second difference under 1/2 means a spacing under the peak's width.
-            bend = np.abs(np.diff(heights, 2))[heights[1:-1] > heights.max() - _BULK]
-            smooth = bend.max(initial=0) < 0.5 + 1e-14 * abs(heights.max())
-            resolved = spacing < 1e-9 or (spacing <= self.step and smooth)
+            within_limit("the number of values of g needed", t.size, _MOST_NODES)
+            # A peak can rise between nodes by less than its second difference.
+            bend = np.abs(np.diff(heights, 2))
+            tops = (heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:])
+            bend = bend[heights[1:-1] + tops * bend > heights.max() - _BULK]
+            smooth = bend.max(initial=0) < _SMOOTH + 1e-14 * abs(heights.max())
+            broad = spacing <= _BROAD_SPACING and bend.size > _BROAD_NODES
+            resolved = spacing < _FINEST or (smooth and (broad or spacing <= self.step))
         kept = heights > heights.max() - _UNSAMPLED
         t, log_weights = t[kept], (self.log_density(t) + np.log(np.gradient(t)))[kept]
-        if t[-1] > LOG_G_MAX - 5:  # the rest of the tail is a geometric series
+        if (
+            t[-1] > LOG_G_MAX - _FIRST_SPACING - 1
+        ):  # the rest of the tail is a geometric series
             log_weights[-1] -= math.log(-math.expm1(-self.decay * spacing))
         return np.exp(t), log_weights
 
@@ -97,7 +118,7 @@ class LogG:
     def log_density(self, t: Floats) -> Floats:
         kernel, mode = self.kernel, self.mode
         near = np.minimum(t, LOG_G_MAX)
-        g = np.exp(np.maximum(near, -650))  # lower, nu / g would overflow
+        g = np.exp(np.maximum(near, _LOG_TINY))
         rise = kernel.rise(np.minimum(g, mode), np.maximum(g, mode)).reshape(g.shape)
         return (
             self.log_peak
@@ -122,12 +143,12 @@ class LogG:
         top, edge = self.log_density(t), t.copy()
         area, live = np.zeros(t.size), np.arange(t.size)
         while live.size:
-            g = np.exp(np.clip(edge[live], -650, LOG_G_MAX))
+            g = np.exp(np.clip(edge[live], _LOG_TINY, LOG_G_MAX))
             steepness = np.abs(self.kernel.slope(g))
             # Far out the density is an exponential in t, as far as doubles can tell.
-            last = (edge[live] > LOG_G_MAX) | (steepness > 1e10)
+            last = (edge[live] > LOG_G_MAX) | (steepness > _EXPONENTIAL)
             bend = np.sqrt(np.abs(self.kernel.bends(g)[0]))
-            width = 1 / np.maximum(steepness / 12, 0.5 + bend / 4)
+            width = 1 / np.maximum(steepness / _PANEL_DROP, 0.5 + bend / 4)
             reach = (direction[live] * width)[:, None] * np.append((1 + _ROOTS) / 2, 0)
             drop = self.log_density(edge[live, None] + reach) - top[live, None]
             heights = np.exp(np.minimum(drop, 0))
@@ -157,12 +178,12 @@ class LogG:
         """Rejection from a staircase: on each cell the density is monotone."""
         edges = np.log(self.nodes)
         log_heights = self.log_density(edges)
-        roofs = np.append(
+        envelope = np.append(
             np.maximum(log_heights[:-1], log_heights[1:]), log_heights[-1]
         )
         # The last cell is the tail: either negligible, or exactly exponential.
         widths = np.append(np.diff(edges), 1 / self.decay)
-        areas = np.exp(roofs) * widths
+        areas = np.exp(envelope) * widths
         draws, filled = np.empty(size), 0
         while filled < size:
             batch = min(2 * (size - filled), _CHUNK)
@@ -170,7 +191,7 @@ class LogG:
             place, tail = random.random(batch), cell == edges.size - 1
             place[tail] = -np.log1p(-place[tail])
             t = edges[cell] + widths[cell] * place
-            slack = roofs[cell] - self.log_density(t)
+            slack = envelope[cell] - self.log_density(t)
             kept = t[tail | (random.standard_exponential(batch) > slack)]
             kept = kept[: size - filled]
             draws[filled : filled + kept.size] = kept

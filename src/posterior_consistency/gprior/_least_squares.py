@@ -17,9 +17,16 @@ from ._design import MAX_MAGNITUDE
 
 _EPS = np.finfo(float).eps
 _DEPENDENT = 1e-12  # a column reproduced by others to this relative error
-_MOST_GAIN = 1e4  # of rounding errors in one step, which then keeps twelve digits
+# A step may multiply rounding errors by this, and still keeps twelve digits. The normal
+# equations multiply them by a column's variance inflation factor.
+_MOST_GROWTH = 1e4
+_ORTHOGONAL = 1.01  # tuned: replacing y cannot help once X explains under 1% of it
+_CULPRIT = 1e-5  # tuned: a column with a smaller share in a dependence is not named
 _SMALL_PIVOT = 0.1  # tuned: once these columns are replaced, two rounds mostly do
-_SHIFTS = [0, *np.geomspace(1e-14, 1e-4, 6)]  # the least that lets Cholesky finish
+_SHIFTS = [
+    0,
+    *np.geomspace(1e-14, 1e-4, 6),
+]  # the exact_below that lets Cholesky finish
 _STRIP = 256  # columns multiplied at a time, to skip the zero half of a triangle
 
 
@@ -36,7 +43,7 @@ def least_squares(
     X: Floats, y: Floats, prior_mean: Floats, intercept: bool, names: tuple[str, ...]
 ) -> LeastSquares:
     """Regress y on X, refusing dependent columns by name."""
-    p, table = len(names), _Table(X, y, intercept, names)
+    p, table = len(names), _Products(X, y, intercept, names)
     gram, noise = table.gram, table.noise
     # The columns ``new`` of X stand replaced by X @ change. After those of X come two
     # more: y - X coef, which gives S, and y - X prior_mean, which gives T.
@@ -45,23 +52,25 @@ def least_squares(
     gram[:, -1] = blas.dsymv(1.0, gram, np.append(-prior_mean, [1, 0]))
     while True:
         pivots, root = _inverse_factor(gram[:p, :p], scales[:p])
-        gains = np.einsum("ij,ij->j", root, root)
+        inflation = np.einsum("ij,ij->j", root, root)
         root /= scales[:p, None]
         leftover, signal = blas.dgemm(1.0, root, gram[:p, p:], trans_a=True).T
         rows, root[new] = root[new], 0
         root = blas.dgemm(1.0, change, rows, 1.0, root, overwrite_c=True)
         coef += blas.dgemv(1.0, root, leftover)
         residual = gram[p, p] - leftover @ leftover
-        least = (noise[:p] @ np.abs(coef) + noise[p]) ** 2  # that is not an exact fit
-        resolved = gram[p, p] < residual * max(_MOST_GAIN / gains.max(), 1.01)
-        if not gains.max() <= _MOST_GAIN:
-            # One nearly dependent column makes all the later gains large, so at first
-            # only the pivots are asked.
+        exact_below = (noise[:p] @ np.abs(coef) + noise[p]) ** 2
+        resolved = gram[p, p] < residual * max(
+            _MOST_GROWTH / inflation.max(), _ORTHOGONAL
+        )
+        if not inflation.max() <= _MOST_GROWTH:
+            # One nearly dependent column makes every later inflation large, so at
+            # first only the pivots are asked.
             poor = pivots < _SMALL_PIVOT
             if new.size or not poor.any():
-                poor |= ~(gains < _SMALL_PIVOT**-2)
+                poor |= ~(inflation < _SMALL_PIVOT**-2)
             new = np.union1d(new, np.flatnonzero(poor))
-        elif resolved or gram[p, p] <= least:
+        elif resolved or gram[p, p] <= exact_below:
             break
         change = root[:, new]
         del root, rows
@@ -69,7 +78,7 @@ def least_squares(
         scales = np.sqrt(np.diag(gram)[:-1].clip(min=0))
         table.refuse_dependent(change, scales[new])
     table.refuse_dependent(root, 1.0)
-    sums = float(signal @ signal), float(residual) if residual > least else 0.0
+    sums = float(signal @ signal), float(residual) if residual > exact_below else 0.0
     return LeastSquares(coef, root, *sums, table.means, table.remainders[:p])
 
 
@@ -85,7 +94,7 @@ def _inverse_factor(gram: Floats, scales: Floats) -> tuple[Floats, Floats]:
     return factor.diagonal().copy(), lapack.dtrtri(factor, overwrite_c=True)[0]
 
 
-class _Table:
+class _Products:
     """The upper Gram matrix of X, y and a spare column, all about their means."""
 
     def __init__(self, X: Floats, y: Floats, intercept: bool, names: tuple[str, ...]):
@@ -111,8 +120,9 @@ class _Table:
     def replace(self, new: Indices, change: Floats, *slopes: Floats) -> None:
         """Put X @ change in the columns ``new``, and y - X @ slopes in the last two.
 
-        Products of two heads are exact, and so are their sums. What is left is smaller
-        by 2^-bits, and so is its rounding error.
+        Each number is split into its leading bits, the head, and the rest. Products of
+        heads are exact, and so are their sums. What is left is smaller by 2^-bits, and
+        so is its rounding error.
         """
         p = len(self.names)
         new, bits = np.append(new, [p, p + 1]), (51 - p.bit_length()) // 2
@@ -122,20 +132,21 @@ class _Table:
         for strip in chunks(new.size, 1, _STRIP):
             top = new[strip][-1] + 1
             part = np.multiply(both[:top, strip], units[:top, None], order="F")
-            # Each column of X @ change has length 1, so this is its gain.
-            gain = np.linalg.norm(part, axis=0).max()
-            plain = gain < _MOST_GAIN and top <= p
+            # Each column of X @ change has length 1, so errors grow by this much.
+            growth = np.linalg.norm(part, axis=0).max()
+            plain = growth < _MOST_GROWTH and top <= p
             leading = None if plain else _head(part, bits, axis=0)
             strips.append((new[strip], leading, part if plain else part - leading))
         cross, sums = np.zeros((p + 2, new.size), order="F"), np.zeros(p + 2)
         for block in self._blocks():
             raw = block[:, :-1]
             whole = raw - self.means
+            # Knuth's two-sum gives the error of that subtraction.
             lost = (raw - (whole - (whole - raw))) - (self.means + (whole - raw))
             raw[:] = whole
             whole /= units
             head = _head(whole, bits, axis=1)
-            tail = whole - head + lost / units  # with Knuth's error of a sum
+            tail = whole - head + lost / units
             for columns, leading, rest in strips:
                 product = blas.dgemm(1.0, whole[:, : len(rest)], rest)
                 for left in () if leading is None else (tail, head):
@@ -154,7 +165,7 @@ class _Table:
         dependent = ~(np.einsum("i,ij", self.noise[:-1], weights) < lengths)
         if dependent.any():
             shares = weights[:, dependent.argmax()] * self.norms[:-1]
-            culprits = np.flatnonzero(shares > 1e-5 * shares.max())
+            culprits = np.flatnonzero(shares > _CULPRIT * shares.max())
             listed = ", ".join(repr(self.names[k]) for k in culprits)
             raise ValueError(
                 f"X columns {listed:.300} are linearly dependent"

@@ -86,8 +86,8 @@ class Marginals:
             return read_only(np.where(scale > 0, np.inf, 0.0))
         # The two weights have one variance, and the smaller holds more of its digits.
         small = data if g.weights @ data < 0.5 else prior
-        wobble = math.sqrt(g.weights @ (small - g.weights @ small) ** 2)
-        between = wobble * (self._by_data - self._by_prior)
+        weight_sd = math.sqrt(g.weights @ (small - g.weights @ small) ** 2)
+        between = weight_sd * (self._by_data - self._by_prior)
         return read_only(np.hypot(scale * math.sqrt(dof / (dof - 2)), between))
 
     def interval(self, level: float = 0.95) -> Interval:

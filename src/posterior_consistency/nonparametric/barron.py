@@ -31,7 +31,7 @@ from ._alphabet import Counts
 __all__ = ["Posterior", "posterior"]
 
 _MAX_SIZE = 10**7
-_MAX_WORK = 5e10  # pairs of a level and a gap: about a minute
+_MAX_WORK = 5e10  # pairs of a level and a gap, which are Σ (2 gap)^(-1/2): a minute
 _MAX_LEVEL = 10**9
 _MAX_DRAWN_LEVEL = 3000
 _LOG_LEVEL_CONSTANT = math.log(6 / math.pi**2)
@@ -237,6 +237,7 @@ def _log_tail(occupancy: _Occupancy, n: int, first: int) -> float:
 
 def _log_mean_likelihood(n: int, occupied: Floats, half: Floats) -> Floats:
     """2ⁿ times the chance that a random half of the cells covers the occupied ones."""
+    # Falling factorials of half and 2 half, as rising ones from their last factors.
     few, many = half - occupied + 1, 2 * half - occupied + 1
     covered = log_rising(few, occupied) - log_rising(many, occupied)
     covered += occupied * np.log1p((1 - occupied) / many)

@@ -35,9 +35,14 @@ _LONGEST, _LONGEST_FOR_FEW = 2.0**23, 2.0**20  # tuned: some seconds' work
 _FEW_CHANCE_PEAKS = 80  # tuned: from this n on, a periodogram shows few false waves
 _OUTWEIGHED = 7  # in logs; tuned: a first range this light beside the rest can be rough
 _LARGE = 200  # from this n on, Fourier's bound rules out nearly every cell
+_SHORT_SETTLED, _SHORT_HEAVY = 4, 3  # tuned: doublings of the range that are cheap
 _BLOCK = 2**17
+# A likelihood is at most e^n, and about 2^-n where nothing fits. Tuned, with room to
+# spare, the log ratio of two is at most 3 n, and 100 more by chance.
+_LOG_RANGE, _CHANCE = 3, 100
 _MARGIN = 64  # a peak has fallen away long before this distance
-_CANDIDATES = 32  # in a block
+_CANDIDATES = 32  # in a block; tuned: the truth is seldom weaker than so many others
+_STRONG, _SIGMAS = 0.25, 4  # of n, half the true wave; and of √n, the noise
 _WORTHWHILE = math.log(1e-3)  # a peak's share of the evidence
 # By Markov's inequality, data from a far theta give such evidence once in a million.
 _CONVINCING = math.log(1e6)
@@ -59,8 +64,7 @@ def refuse(asked: str, end: float) -> NoReturn:
 def start_of_mass(data: Data, prior: Prior, low: float, high: float) -> float:
     """Skip a long first stretch of [low, high] that no likelihood could revive."""
     low = max(low, prior.low)
-    # A likelihood is at most e^n, and is typically 2^-n where nothing fits.
-    level = prior.log_mass(low, high) - 3 * data.n - 100
+    level = prior.log_mass(low, high) - _LOG_RANGE * data.n - _CHANCE
     if prior.log_mass(low, low + _FIRST_RANGE / 2) > level:
         return low
     below, above = low, min(high, 2 * MAX_START)
@@ -103,7 +107,9 @@ def cover(
         return integral, end
     # Where nothing fits, the likelihood is still about 2**-n.
     found = max(found, ahead - data.n * math.log(2))
-    settling = ends if ahead - found > LEFT_OUT or data.n >= _LARGE else ends[:4]
+    settling = (
+        ends if ahead - found > LEFT_OUT or data.n >= _LARGE else ends[:_SHORT_SETTLED]
+    )
     end = next(
         (t for t in settling if integral.log_bound(t, high) <= found + SETTLED), 0
     )
@@ -113,7 +119,9 @@ def cover(
             end, best = _far_peaks(integral, first, scanned, high)
             found = max(found, best)
         longer = (
-            ends if prior.log_mass(last, high) <= found + _WORTH_EXTENDING else ends[:3]
+            ends
+            if prior.log_mass(last, high) <= found + _WORTH_EXTENDING
+            else ends[:_SHORT_HEAVY]
         )
         enough = (t for t in longer if prior.log_mass(t, high) <= found + LEFT_OUT)
         end = max(end, next(enough, first))
@@ -171,9 +179,9 @@ def _strongest_waves(data: Data, low: float) -> Floats:
     """
     index = np.rint(data.centres * (_BLOCK / np.pi)).astype(np.intp)
     terms = data.counts * np.exp(-1j * (low + _BLOCK / 2) * data.centres)
-    least = data.n / 4
+    least = _STRONG * data.n
     if data.resolution:  # rounding damps the wave
-        least = min(least, 4 * data.n**0.5)
+        least = min(least, _SIGMAS * data.n**0.5)
     grid = np.zeros(_BLOCK, np.complex64)
     np.add.at(grid, index, terms.astype(np.complex64))
     sums = fft.fft(grid, overwrite_x=True)

@@ -25,10 +25,12 @@ NODES, WEIGHTS = (1 + _roots) / 2, _weights / 2
 # Heights at the nodes, times this, are the coefficients of their Legendre series.
 TO_SERIES = legendre.legvander(_roots, 31) * WEIGHTS[:, None] * np.arange(1, 64, 2)
 _NEGLIGIBLE = 35.0  # in logs: a million cells this light add under 1e-9
-# A rule's error is about the square of its series' last coefficients. They must be
-# under the first number; or under the second and, times the cell's share, the third.
+# A rule's error is about the square of its series' last coefficients. A light cell may
+# be merely _ROUGH, if they times its share of the mass are _HARMLESS. All are tuned.
 _RESOLVED, _ROUGH, _HARMLESS = 1e-7, 1e-3, 1e-13
 _MAX_WORK = 4e9  # in evaluations of one observation's bound, some nanoseconds each
+_WIDEST = 8  # cell; blocks start at its multiples, so that their cells are equal
+_NEAR = 512  # tuned: further out, a cell must be lighter by theta² to be dropped
 _INSIDE = np.array([1e-9, 0.5, 1 - 1e-9])
 
 
@@ -118,7 +120,7 @@ class Integral:
         self._rule_width = 2.0 ** math.floor(math.log2(32 / (band + 3)))
         self._cell_width = max(self._rule_width, FOURIER_STEP)
         if data.resolution:  # Fourier's bound is weak, so the tangent's must help
-            self._cell_width = min(2 * self._cell_width, 8)
+            self._cell_width = min(2 * self._cell_width, _WIDEST)
 
     @property
     def pieces(self) -> Pieces:
@@ -149,14 +151,15 @@ class Integral:
             if best >= rest:
                 self._search(*heapq.heappop(blocks)[1:])
                 continue
-            start = edge // 8 * 8  # so that the cells of all blocks have equal widths
+            start = edge // _WIDEST * _WIDEST
             end = min(start + length, high)
-            steps = math.ceil((end - start) / 8) * round(8 / FOURIER_STEP)
+            steps = math.ceil((end - start) / _WIDEST) * round(_WIDEST / FOURIER_STEP)
             highest = by_fourier(self.data, start, steps)
             bound = highest.max() + self.prior.log_mass(edge, end)
             heapq.heappush(blocks, (-bound, edge, end, highest))
             # A block's transform and its pass over the data should cost about the same.
-            edge, length = end, min(16 * length, max(2.0**17, self._cost // 16 * 8))
+            longest = max(2.0**17, self._cost / 2 // _WIDEST * _WIDEST)
+            edge, length = end, min(16 * length, longest)
             rest = self.log_bound(edge, high)
 
     def log_bound(self, low: float, high: float) -> float:
@@ -196,7 +199,7 @@ class Integral:
 
     def _cells(self, low: float, high: float, highest: Floats) -> tuple[Panels, Floats]:
         """The block, cut at the prior's edges too, and a bound on each cell's mass."""
-        start, width = low // 8 * 8, self._cell_width
+        start, width = low // _WIDEST * _WIDEST, self._cell_width
         highest = highest.reshape(-1, round(width / FOURIER_STEP)).max(axis=1)
         hopeful = highest + self.prior.log_mass(low, high) > self._threshold
         starts = start + width * np.flatnonzero(hopeful)
@@ -210,7 +213,7 @@ class Integral:
         # Between the prior's edges its density is gentle, or else monotone.
         peak = self.prior.log_density(cells.points(_INSIDE)).max(axis=1)
         # Far cells are many and weigh more in the mean, so they are harder to drop.
-        margin = 1 + np.log1p((cells.high / 512) ** 2)
+        margin = 1 + np.log1p((cells.high / _NEAR) ** 2)
         return peak + margin + np.log(np.maximum(cells.width, 1e-320))
 
     def _integrate(self, cells: Panels) -> Panels:

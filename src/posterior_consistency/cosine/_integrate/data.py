@@ -7,7 +7,7 @@ from ..._core.panels import Panels, chunks
 from .._likelihood import log_cosines, on_lattice
 from .._model import half_wave, normaliser, sinc
 
-_MOST_DECIMALS = 8  # more are taken for exact data, as the docstring says
+_MOST_DECIMALS = 8  # with more, the first false peak is past the limit of 1e9 on theta
 _SINGLE_PRECISION = 1e-7  # the relative rounding of data stored so
 _BY_CHANCE = 1e-12  # tuned: exact data are taken for rounded ones less often than this
 _LEAST_EXCESS = 0.1  # tuned: what the mean of cos(theta x) may owe to a misfit

@@ -17,13 +17,16 @@ MAX_START = 1e9  # further out, rounding of theta * x spoils the likelihood
 FAR = 2.0**332  # about 1e100; beyond it the tail is extrapolated
 SLIVER = 1e-10  # on a panel this narrow, relative to theta, the density counts as flat
 _NEAR_ZERO = 2.0**-890
-_MAX_PANELS = 50_000
+_MAX_PANELS = 50_000  # tuned: about a second's work
 _MAX_LIGHT = 100  # tuned: hidden spikes that may share less than _UNACCOUNTED
 _UNACCOUNTED = 1e-8  # prior mass that may go missing: the accuracy of the results
 _CDF_ROUNDING = 1e-14  # tuned: some tens of roundings of a number near 1
 _UNDERFLOW = -650  # below this log density, SciPy may be underflowing
 _LEVELS = np.array([1e-12, 1e-6, 0.01, 0.5])  # quantiles that frame a narrow law
-_FAINT = -50  # tuned: a panel of less log mass needs no care far from the likelihood
+_LIGHT = -50  # tuned: a panel of less log mass needs no care far from the likelihood
+_HEAVY_TAIL = -600  # with a lower log density at FAR, a tail cannot move a mean
+_NOISE_FACTOR = 20  # tuned: a spike exceeds a cdf's typical error by more
+_RULE_ERROR = 1e-11  # tuned: the relative error of a smooth panel's mass
 _STEEP = 30  # in logs: the most that the density may fall across one panel
 # A smooth log density has Chebyshev coefficients that end below 1e-10. Where there is
 # next to no mass SciPy's own error may be large, so we allow up to 1e-4, as long as
@@ -173,8 +176,10 @@ class Prior:
             excess = known - np.exp(self._log_masses(panels))
             # Errors in the cdf itself are common, and of both signs.
             under, over = np.quantile(excess, [0.25, 0.75])
-            noise = max(noise, 20 * min(-under, over))
-            rounding = 1e-11 + _CDF_ROUNDING * panels.high / panels.width  # of theta
+            noise = max(noise, _NOISE_FACTOR * min(-under, over))
+            rounding = (
+                _RULE_ERROR + _CDF_ROUNDING * panels.high / panels.width
+            )  # of theta
             wrong = (abs(excess) > noise + rounding * known) & ~_is_sliver(panels)
             if wrong.sum() > most:
                 break
@@ -187,7 +192,7 @@ class Prior:
         log_mass = logs.max(axis=1) + np.log(panels.width)  # at most
         matters = logs.max(axis=1) > _UNDERFLOW
         # No likelihood is computed far out.
-        matters &= (log_mass > _FAINT) | (
+        matters &= (log_mass > _LIGHT) | (
             (panels.low > 0) & (panels.high < 2 * MAX_START)
         )
         finite = np.abs(logs).max(axis=1) < 1e100
@@ -196,7 +201,7 @@ class Prior:
         noise = 1e-12 * spread * panels.high / panels.width
         noise += np.exp(np.clip(_LOST - log_mass, _SMOOTH, _ROUGHEST))
         wiggle = np.abs(logs @ TO_CHEBYSHEV[-2:].T).max(axis=1)
-        steep = (spread > _STEEP) & (log_mass > _FAINT)
+        steep = (spread > _STEEP) & (log_mass > _LIGHT)
         return matters & (~finite | steep | (wiggle > noise))
 
     def _adopt(self, panels: Panels) -> None:
@@ -222,7 +227,7 @@ class Prior:
         t = math.log(FAR) * np.array([0.25, 0.5, 1])
         logs = self.law.logpdf(np.exp(t)) + t
         self._tail = None
-        if self.high > FAR and logs.min() > -600:
+        if self.high > FAR and logs.min() > _HEAVY_TAIL:
             self._tail = np.linalg.solve(np.array([t**0, -t, -np.log(t)]).T, logs)
 
     def _log_tail(self, start: float, high: float, power: int) -> float:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _LEVEL = 0.9
 _CELL_ERROR = 0.015  # tuned: the worst case of one cell, which leaves a radius 1% out
 _CARRIED_MASS = 1e-8  # tuned: the next sample size does not inherit a lighter cell
+_LEAST_MASS = 1e-10  # a smaller difference of cdfs keeps under six digits
 _PILOT = 20, 1000  # replicates, and their size
 _MAX_NODES = 40_000
 # Tuned on the cosine model. At n = 10 a grid finds every peak of a likelihood; a grid
@@ -161,7 +162,8 @@ def _cells(theta: Floats, logs: Floats, prior: Distribution) -> tuple[Floats, Fl
     width, mass = np.diff(theta), prior.mass(theta[:-1], theta[1:])
     by_density = prior.logpdf(theta[:-1] + width / 2) + np.log(width)
     # Differences of the cdf cancel in a tiny cell, and underflow far in a tail.
-    log_prior = np.where(mass > 1e-10, np.log(mass), np.fmin(by_density, -23))[:, None]
+    by_density = np.fmin(by_density, np.log(_LEAST_MASS))
+    log_prior = np.where(mass > _LEAST_MASS, np.log(mass), by_density)[:, None]
     left, right = logs[:-1], logs[1:]
     log_masses = log_prior + np.logaddexp(left, right) - np.log(2)
     log_total = log_sum(log_masses)

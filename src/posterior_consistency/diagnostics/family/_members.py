@@ -22,7 +22,7 @@ from ...distances import squared_root_gap
 _TAILS = np.array([1e-10, 1e-8, 1e-6, 1e-4, 1e-3, 0.01, 0.05, 0.2])
 _LEVELS = np.concatenate([_TAILS, [0.5], 1 - _TAILS])
 _OCTAVES = 4.0 ** np.arange(-20, 31)
-_LADDER = np.concatenate([-_OCTAVES, [0], _OCTAVES])
+_POWERS_OF_4 = np.concatenate([-_OCTAVES, [0], _OCTAVES])
 _OCTILES = np.arange(1, 8) / 8
 # True cdf levels, in golden-ratio steps so that no wave has a node at all of them.
 _PROBES = np.arange(1, 13) * (math.sqrt(5) - 1) / 2 % 1
@@ -106,7 +106,11 @@ class Member:
 
     def landmarks(self) -> Floats:
         """Edges between which the mass is unlikely to hide."""
-        guesses = self.ppf(_LEVELS) if self.has_cdf else [_LADDER, self.theta + _LADDER]
+        guesses = (
+            self.ppf(_LEVELS)
+            if self.has_cdf
+            else [_POWERS_OF_4, self.theta + _POWERS_OF_4]
+        )
         edges = np.append(np.clip(guesses, self.low, self.high), [self.low, self.high])
         return np.where(np.abs(edges) < 1e-280, 0, edges)[np.abs(edges) < 1e300]
 
@@ -173,7 +177,7 @@ class Family:
         held = mesh.panels[(cdf[:, -1] > 1e-12) & (cdf[:, 0] < cdf[-1, -1] - 1e-12)]
         self._edges = held.edges
         self._probes = np.interp(_PROBES, np.maximum.accumulate(cdf.flat), mesh.x.flat)
-        self._true_marks = self._marks(model(np.float64(theta_star)))
+        self._true_signature = self._signature(model(np.float64(theta_star)))
 
     def member(self, theta: float) -> Member:
         return Member(self._model, theta, self._support)
@@ -183,18 +187,20 @@ class Family:
 
         With ``at_once``, the model is given all the θ in one column.
         """
-        marks = np.full((len(theta), len(self._true_marks)), np.nan)
+        values = np.full((len(theta), len(self._true_signature)), np.nan)
         if at_once:
-            marks[:] = self._marks(self._model(theta[:, None]))  # type: ignore[arg-type]
+            values[:] = self._signature(self._model(theta[:, None]))  # type: ignore[arg-type]
         for i in () if at_once else range(len(theta)):
             with suppress(ArithmeticError, ValueError):  # undefined at this θ
-                marks[i] = self._marks(self._model(theta[i]))
-        gaps = np.where(marks == self._true_marks, 0, marks - self._true_marks)
+                values[i] = self._signature(self._model(theta[i]))
+        gaps = np.where(
+            values == self._true_signature, 0, values - self._true_signature
+        )
         # Where a density vanishes, count the gap that would make it underflow.
         gaps = np.nan_to_num(gaps, nan=_UNDERFLOW, posinf=_UNDERFLOW, neginf=_UNDERFLOW)
         return np.log1p(gaps.clip(-1e100, 1e100) ** 2).mean(axis=1)
 
-    def _marks(self, source: Any) -> Floats:
+    def _signature(self, source: Any) -> Floats:
         """The log density at the probes, and the ends of the support if it has any."""
         if not hasattr(source, "support"):
             return np.log(source(self._probes) + 0 * self._probes)
@@ -237,7 +243,9 @@ def _mesh(members: list[Member], known: Floats) -> Mesh:
             break
         if 0 < mass < 0.01:  # a node has touched the flank of a narrow peak
             peak = mesh.x.flat[mesh.heights[0].argmax()]
-            edges = np.append(edges, np.clip(peak + _LADDER, first.low, first.high))
+            edges = np.append(
+                edges, np.clip(peak + _POWERS_OF_4, first.low, first.high)
+            )
         elif attempt == 0:
             edges = Panels.between(edges).split(64).edges
         else:

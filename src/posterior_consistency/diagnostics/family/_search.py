@@ -23,6 +23,7 @@ from ._members import Comparison, Family, TooRough
 _PER_DECADE, _DECADES_OUT, _DECADES_TO_AN_END = 4, 4, 6
 _FIRST_GAP = 1e-4  # tuned: the first step leaves a cdf gap below this
 _PRIOR_LEVELS = (np.arange(32) + 0.5) / 32
+_BESIDE = 1e-9  # tuned: a narrower gap in the prior is taken for a single zero
 _DIPS = 8  # tuned: the nearest few of a periodic family stand for the rest
 _DIP, _SCAN_DIP = 0.95, 0.9999  # tuned: a minimum is this far below its neighbours
 # The scan for narrow aliases. These are tuned, to cost a fraction of the rest.
@@ -72,7 +73,7 @@ class Search:
         """Refuse a truth in a gap of the prior. Its density may vanish at one point."""
         centre = self.family.truth.theta
         spread = np.fmin(np.ptp(self.prior.ppf([0.25, 0.75])), 1)
-        near = centre + 1e-9 * (abs(centre) or spread) * np.array([-1, 0, 1])
+        near = centre + _BESIDE * (abs(centre) or spread) * np.array([-1, 0, 1])
         if np.isneginf(self.prior.logpdf(near)).all():
             raise ValueError(
                 f"prior has no mass around theta_star = {centre:.6g}, so the posterior "
@@ -272,13 +273,13 @@ def find_flags(side: list[Comparison]) -> list[Flag]:
     if not side:
         return []
     weak, hellinger, counts = np.array([point[1:4] for point in side]).T
-    hump = np.maximum.accumulate(weak)
+    peak = np.maximum.accumulate(weak)
     apart = hellinger > _CLOSE * np.maximum.accumulate(hellinger)
 
     # d_h² ≤ 4 × oscillations × weak, so this takes hundreds of oscillations.
     mismatched = weak + _NOISE < _MISMATCH * hellinger**2
     close = came_back(weak, _CLOSE) | mismatched
-    troubled = mismatched | (close & (weak < _RETURNED * hump + _NOISE))
+    troubled = mismatched | (close & (weak < _RETURNED * peak + _NOISE))
     # The looser bar keeps a stretch whole where it hovers round the strict one.
     near = close | (weak < 10 * _MISMATCH * hellinger**2)
     closing = np.zeros_like(close)
@@ -289,7 +290,7 @@ def find_flags(side: list[Comparison]) -> list[Flag]:
 
     flags = []
     # A stretch on which the law does not move at all, and then starts abruptly.
-    still = np.count_nonzero(hump <= _IDENTICAL)
+    still = np.count_nonzero(peak <= _IDENTICAL)
     if still and (still == len(side) or weak[still] > 10 * _NOISE):
         flags.append(Flag("alias", "closed", *side[still - 1][:4]))
     stretches = label(near)[0]

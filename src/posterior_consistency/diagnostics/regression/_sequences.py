@@ -62,6 +62,8 @@ def _exact(name: str, expr: Expr, exponent: bool = False) -> Expr:
         parts = enumerate(expr.args)
         return expr.func(*(_exact(name, x, expr.is_Pow and i == 1) for i, x in parts))
     simple = sp.Rational(expr).limit_denominator(_DENOMINATOR)
+    if expr + expr / 2**40 == expr and simple != sp.Rational(expr):
+        raise ValueError(f"{name} holds a single-precision float; use a Python float")
     written = sp.nsimplify(expr, rational=True)
     if abs(simple - expr) > _ROUNDOFF:
         return written

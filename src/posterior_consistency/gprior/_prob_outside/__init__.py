@@ -31,7 +31,7 @@ _BATCH = 64  # groups of draws
 _MAX_WORK = 3e11  # draws times (p + 100): a few minutes
 _MAX_EDGES = 10**7  # that Plackett's method may list
 # Logs of the expected number of faces passed; tuned. Below them, Genz's method and then
-# Plackett's never win. They and the outlays below decide the time, not the result.
+# Plackett's never win. They and the costs of set-up decide the time, not the result.
 _OFTEN, _NOT_RARE = -1, -12
 
 
@@ -155,17 +155,17 @@ def _quickest(box: Box, rtol: float, random: np.random.Generator) -> _Run:
     if union.log_expected_count > 0:
         plain = _Run(union.hits, float(log_sum(box.log_weights)), cost, rtol)
         best = min(plain, best, key=_Run.work_left)
-    outlay = box.p**3 / 10 + 3 * cost * GROUP * _BATCH
+    set_up = box.p**3 / 10 + 3 * cost * GROUP * _BATCH
     often = union.log_expected_count > _OFTEN
-    if often and Genz.suits(box) and 2 * outlay < best.work_left():
+    if often and Genz.suits(box) and 2 * set_up < best.work_left():
         genz = Genz(box, random)
         weighted = _Run(genz.scores, genz.log_unit, 3 * cost, rtol)
         best = min(best, weighted, key=_Run.work_left)
-        outlay *= 3  # the next method seldom beats this one by much
+        set_up *= 3  # the next method seldom beats this one by much
     edges = box.distances.size * (box.p - 1)
-    outlay += 40 * edges
+    set_up += 40 * edges
     likely = union.log_expected_count > _NOT_RARE
-    if likely and 0 < edges <= _MAX_EDGES and outlay < best.work_left():
+    if likely and 0 < edges <= _MAX_EDGES and set_up < best.work_left():
         plackett = Plackett(box, random)
         corrected = _Run(plackett.scores, plackett.log_unit, 3 * cost, rtol)
         best = min(best, corrected, key=_Run.work_left)
