@@ -149,6 +149,7 @@ def slider(
     control = (
         f'<input type="range" min="0" max="{last}" value="{start}" autocomplete="off"'
         f' aria-label="{escape(label)}" aria-valuetext="{escape(names[start])}"'
+        ' data-lm-suppress-shortcuts="true"'  # or JupyterLab takes the arrow keys
         f' oninput="{_SHOW_FRAME}"><output>{escape(names[start])}</output>'
     )
     html = f'<div class="slider">{"".join(images)}<p>{control}</p></div>'
@@ -163,7 +164,12 @@ def _format(value: Any) -> str:
 
 def _render(fig: Figure, file_format: str) -> bytes:
     buffer = io.BytesIO()
+    # Left to savefig, the layout would cost a second pass over the whole drawing.
+    if layout := fig.get_layout_engine():
+        layout.execute(fig)
+        fig.set_layout_engine(None)
     # A fixed salt and no date make a frame the same in every build.
     with plt.rc_context({"svg.hashsalt": "slider"}):
         fig.savefig(buffer, format=file_format, metadata={"Date": None})
+    fig.set_layout_engine(layout)
     return buffer.getvalue()

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from numbers import Rational
@@ -182,7 +183,8 @@ def _tolerance(rtol: float, atol: float) -> str:
 
 def _code(sides: int) -> str:
     """The caller's first arguments as they were written, and the constants in them."""
-    frame = inspect.stack(context=0)[2].frame
+    # Not inspect.stack, which searches every module for the file of every frame.
+    frame = [frame for frame, _ in traceback.walk_stack(inspect.currentframe())][2]
     call = Source.executing(frame).node
     if not isinstance(call, ast.Call) or len(call.args) < sides:
         return ""
