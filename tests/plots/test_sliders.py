@@ -22,6 +22,7 @@ def test_frames_differ_and_one_is_shown():
     assert slider.html.count(" hidden>") == 2
     assert 'alt="a &quot;line&quot; (p &lt; n = 2)">' in slider.html
     assert slider.still.startswith(b"\x89PNG")
+    assert "data-lm-suppress-shortcuts" in slider.html
     assert not plt.get_fignums()
     assert slider == plots.slider(draw, [1, 2, 3], "p < n", 'a "line"')
 

@@ -242,9 +242,9 @@ def entropy_bounds(
 
     The histograms with k bins, of prior mass :math:`\pi_k`, are covered by
     :math:`N_k=(1+2/\delta)^k` balls, and no ball holds more than a share
-    :math:`m_k` of them. Then
+    :math:`\sigma_k` of them. Then
 
-    .. math:: \max_k \pi_k^\alpha m_k^{\alpha-1} &\le \inf\sum_j\Pi(B_j)^\alpha \\
+    .. math:: \max_k \pi_k^\alpha \sigma_k^{\alpha-1} &\le \inf\sum_j\Pi(B_j)^\alpha \\
         &\le \sum_k \pi_k^\alpha N_k^{1-\alpha}.
 
     The upper bound holds for :math:`L_1` balls too. Both are derived in
