@@ -20,7 +20,7 @@ test-types: $(READY)
 	.venv/bin/mypy
 
 test-units: $(READY)
-	.venv/bin/pytest -q -n 2 --dist worksteal --doctest-modules --ignore tests/site src tests
+	.venv/bin/pytest -q -n 2 --dist worksteal --ignore tests/site tests
 
 # It shows the outputs that nbval has just compared, so no chapter runs twice.
 test-build: $(READY)
@@ -35,9 +35,8 @@ mutate: $(READY)
 refresh: $(READY)
 	.venv/bin/python -m tools.refresh $(CHAPTERS)
 
-bench: export POSTERIOR_CONSISTENCY_QUIET = 1
 bench: $(READY)
-	.venv/bin/python -m benchmarks
+	.venv/bin/python -m benchmarks $(JOBS)
 
 pdf: $(READY)
 	.venv/bin/jupyter-book build --builder pdflatex .

@@ -33,7 +33,6 @@ sphinx:
     companion: book/_ext
   recursive_update: true
   config:
-    add_module_names: false
     autodoc_member_order: bysource
     autodoc_typehints: none
     bibtex_reference_style: author_year

@@ -6,7 +6,7 @@ from typing import Any
 from sphinx.application import Sphinx
 
 _PROOFS = ("records", "boxes", "steps", "evidence", "overviews")
-_OUTPUTS = ("site", "reading", "previews", "search", "downloads", "pdf")
+_OUTPUTS = ("site", "reading", "previews", "search", "examples", "downloads", "pdf")
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
