@@ -28,7 +28,8 @@ UNCONVERTED = Path(__file__).with_name("unconverted.txt").read_text().split()
 _SOURCES = {"cite", "cite:t", "cite:p", "ref", "doc"}
 _REFERENCE = re.compile(
     r"\b(Lemma|Theorem|Proposition|Corollary|Remark|Definition|Example|Figure|Section"
-    r"|Appendix|[Ss]tep)s? ([A-Z]\.)?\d+(\.\d+)*((,| and| to) \d+)*|\(\d+\)|\b[A-Z]\d"
+    r"|Appendix|[Ss]tep)s? ([A-Z]\.)?\d+(\.\d+)*((,| and| to) \d+(\.\d+)*)*"
+    r"|\(\d+\)|\b[A-Z]\d"
 )
 
 

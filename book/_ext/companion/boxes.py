@@ -54,11 +54,11 @@ class Box(SphinxDirective):
         box += nodes.paragraph(classes=["status"])
         return box, box[-1]
 
-    def add_links(self, status: nodes.paragraph, option: str) -> list[str]:
+    def add_links(self, status: nodes.paragraph, option: str, words: str) -> list[str]:
         labels = self.options.get(option, [])
         for index, label in enumerate(labels):
             if index == 0:
-                add_item(status, nodes.Text(f"{option.title()} "))
+                add_item(status, nodes.Text(f"{words} "))
             else:
                 status += nodes.Text(", ")
             reference = link(label)
@@ -72,6 +72,7 @@ class ResultBox(Box):
         "label": directives.unchanged_required,
         "verdict": partial(directives.choice, values=tuple(VERDICTS)),
         "uses": _words,
+        "paper-uses": _words,
     }
 
     def run(self) -> list[nodes.Node]:
@@ -87,7 +88,8 @@ class ResultBox(Box):
             label=self.options["label"],
             title=box[0].astext(),
             name=name,
-            links=self.add_links(status, "uses"),
+            links=self.add_links(status, "uses", "Uses"),
+            paper_links=self.add_links(status, "paper-uses", "The paper also uses"),
             verdict=verdict,
         )
         on_page(self.env, self.env.docname).append(record)
@@ -114,7 +116,7 @@ class ErratumBox(Box):
         record = Erratum(
             label=self.options["label"],
             title=box[0].astext(),
-            links=self.add_links(status, "affects"),
+            links=self.add_links(status, "affects", "Affects"),
             severity=severity,
         )
         on_page(self.env, self.env.docname).append(record)

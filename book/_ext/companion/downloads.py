@@ -219,6 +219,5 @@ def find_site(app: Sphinx, config: Config) -> None:
 
 
 def setup(app: Sphinx) -> None:
-    app.setup_extension("companion.examples")
     app.connect("config-inited", find_site)
     app.connect("html-page-context", offer_download, priority=502)  # after the theme

@@ -35,7 +35,10 @@ def _drawing(graph: igraph.Graph, url: Callable[[str], str]) -> str:
     groups = []
     for index, result in enumerate(graph.vs["result"]):
         x, y = place(*layout[index])
-        arrows = "".join(_arrow(routes[edge]) for edge in graph.incident(index, "in"))
+        arrows = "".join(
+            _arrow(routes[edge], dashed=bool(graph.es[edge]["paper"]))
+            for edge in graph.incident(index, "in")
+        )
         groups.append(
             f'<g>{arrows}<a href="{url(result.label)}">'
             f"<title>{escape(result.title)}</title>"
@@ -52,22 +55,30 @@ def _drawing(graph: igraph.Graph, url: Callable[[str], str]) -> str:
 
 
 def _essential_edges(results: list[Result]) -> igraph.Graph:
-    """The graph without the arrows that a longer path implies."""
+    """The book's arrows but those that a longer path implies, and then the paper's."""
     graph = igraph.Graph(directed=True)
     labels = [result.label for result in results]
     graph.add_vertices(labels, {"result": results})
-    graph.add_edges(
-        (use, each.label) for each in results for use in each.links if use in labels
-    )
-    if not graph.is_dag():
-        raise ValueError("some results use each other in a circle")
-    graph.delete_edges(
-        [edge for edge in graph.es if len(graph.get_all_simple_paths(*edge.tuple)) > 1]
-    )
+    for paper in (False, True):
+        graph.add_edges(
+            [
+                (use, each.label)
+                for each in results
+                for use in (each.paper_links if paper else each.links)
+                if use in labels
+            ],
+            {"paper": paper},
+        )
+        if not graph.is_dag():
+            raise ValueError("some results use each other in a circle")
+        added = graph.es.select(paper=paper)
+        graph.delete_edges(
+            [edge for edge in added if len(graph.get_all_simple_paths(*edge.tuple)) > 1]
+        )
     return graph
 
 
-def _arrow(points: list[tuple[float, float]]) -> str:
+def _arrow(points: list[tuple[float, float]], dashed: bool) -> str:
     curves = []
     for (left, start), (right, end) in pairwise(points):
         middle = (left + BOX_WIDTH + right) / 2
@@ -75,4 +86,6 @@ def _arrow(points: list[tuple[float, float]]) -> str:
             f"H{left + BOX_WIDTH} C{middle},{start} {middle},{end} {right},{end}"
         )
     x, y = points[0]
-    return f'<path d="M{x + BOX_WIDTH},{y} {" ".join(curves)} m-5,-3 l5,3 l-5,3"/>'
+    path = f"M{x + BOX_WIDTH},{y} {' '.join(curves)} m-5,-3 l5,3 l-5,3"
+    style = ' stroke-dasharray="4 3"' * dashed
+    return f'<path d="{path}"{style}/>'

@@ -52,6 +52,7 @@ class Record:
 class Result(Record):
     name: str  # the title without its parenthesis: "Lemma 2"
     verdict: str | None
+    paper_links: list[str]  # what the paper's proof uses, and the book's does not
 
 
 @dataclass(kw_only=True)
