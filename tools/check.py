@@ -11,17 +11,12 @@ from pathlib import Path
 
 import nbformat
 
-from book._ext.companion.audit import UNCONVERTED, audit, must_be_bound
+from book._ext.companion.audit import audit, must_be_bound
 from book._ext.companion.kernels import execute
 from book._ext.companion.page import Block, read_blocks, read_ticks
 from tools.refresh import BOOK, chapters
 
 FORM_TESTS = BOOK.parent / "tests/book/test_chapters.py"
-
-
-def is_converted(path: Path) -> bool:
-    names = (BOOK.parent / f"{name}.ipynb" for name in UNCONVERTED)
-    return path.resolve() not in names
 
 
 def census(blocks: list[Block]) -> str:
@@ -47,12 +42,12 @@ def check(path: Path) -> bool:
         execute(notebook, path.parent)
     finally:
         failed = [other.wait() for other in others]
-    blocks, converted = read_blocks(notebook.cells), is_converted(path)
-    problems = audit(blocks, list(read_ticks(notebook.cells)), converted).problems
+    blocks = read_blocks(notebook.cells)
+    problems = audit(blocks, list(read_ticks(notebook.cells))).problems
     for problem in problems:
         print(f"{path}: {problem}")
     passed = not (problems or any(failed))
-    summary = census(blocks) if converted else "its formulas are not yet bound"
+    summary = census(blocks)
     seconds = time.perf_counter() - start
     print(f"{path}: {f'passed; {summary}' if passed else 'FAILED'} ({seconds:.0f} s)")
     return passed

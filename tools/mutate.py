@@ -23,7 +23,6 @@ from tqdm import tqdm
 
 from book._ext.companion.audit import audit, must_be_bound
 from book._ext.companion.page import read_blocks, read_ticks
-from tools.check import is_converted
 from tools.mutants import cell_mutants, formula_mutants
 
 SECONDS = 120  # for one mutant, with all the cells after it
@@ -35,7 +34,7 @@ class Chapter:
 
     def __init__(self, path: Path):
         self.cells = nbformat.read(path, as_version=4).cells
-        self.blocks, self.converted = read_blocks(self.cells), is_converted(path)
+        self.blocks = read_blocks(self.cells)
         self.code = [i for i, cell in enumerate(self.cells) if cell.cell_type == "code"]
         self.shell = InteractiveShell.instance()
         self.shell.restore_sys_module_state()  # it took over __main__, which forks need
@@ -60,7 +59,7 @@ class Chapter:
 
     def objects(self) -> bool:
         ticks = list(read_ticks(self.cells))
-        return bool(audit(self.blocks, ticks, self.converted).problems)
+        return bool(audit(self.blocks, ticks).problems)
 
     def shown(self) -> list[str]:
         return [

@@ -11,14 +11,14 @@ from tests.book.small_chapter import CODE, PAGE, TAGS, chapter
 
 @pytest.fixture
 def problems(monkeypatch):
-    def run(page=PAGE, code=CODE, tags=TAGS, converted=True):
+    def run(page=PAGE, code=CODE, tags=TAGS):
         cells, shown = chapter(page, code, tags).cells, []
         for module in (_certified, _numeric, _symbolic):
             monkeypatch.setattr(module, "display", shown.append)
         exec(code, {})
         formats = map(DisplayFormatter().format, shown)
         cells[1].outputs = [{"metadata": metadata} for _, metadata in formats]
-        found = audit(read_blocks(cells), list(read_ticks(cells)), converted)
+        found = audit(read_blocks(cells), list(read_ticks(cells)))
         return "\n".join(found.problems)
 
     return run
@@ -117,11 +117,9 @@ def test_tags_must_name_boxes_and_grave_errata_need_one(problems):
     assert "names no box" in found and "no running counterexample" in found
 
 
-def test_only_a_chapter_not_yet_converted_may_go_without_steps(problems):
+def test_a_result_with_a_verdict_needs_steps(problems):
     page = PAGE[: PAGE.index(":::{step}")] + "$$\ny = 1\n$$"
     assert "has no steps" in problems(page, tags=TAGS[:1])
-    assert problems(page, tags=TAGS[:1], converted=False) == ""
-    assert "no tagged check" in problems(page, tags=[], converted=False)
 
 
 def test_an_example_must_be_the_one_that_its_cell_runs(problems):

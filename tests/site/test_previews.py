@@ -12,7 +12,7 @@ THEOREM = "article a[href$='#gprior-theorem-1']"
     ("name", "link", "words"),
     [
         ("index", THEOREM, "Consistency with a fixed g"),
-        ("index", "a[href$='#gprior-erratum-shift']", "off by 2"),
+        ("index", "a[href$='#gprior-erratum-shift']", "off by two"),
         ("index", "article a[href*='bibliography.html#']", "Tighter Notion"),
         ("exponential/in-probability", "a[href='#exponential-theorem-2']", "Five"),
         ("reference/results", "td a[href$='#gprior-assumption-1']", "Normal errors"),

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import sympy as sp
@@ -22,8 +21,6 @@ from .latex import Link, Notation, Unreadable, is_explicit
 from .page import BOXES, Block, Formula, Tick
 
 MARKS = ("checked", "argued", "cited")
-# Chapters whose formulas are not yet bound, and whose steps are not yet marked.
-UNCONVERTED = Path(__file__).with_name("unconverted.txt").read_text().split()
 
 _SOURCES = {"cite", "cite:t", "cite:p", "ref", "doc"}
 _REFERENCE = re.compile(
@@ -40,11 +37,10 @@ class Findings:
     proofs: dict[Block, list[Tick]] = field(default_factory=dict)
 
 
-def audit(blocks: list[Block], ticks: list[Tick], converted: bool = True) -> Findings:
-    findings = Findings(list(_tag_problems(blocks, ticks, converted)))
-    if converted:
-        _Binder(blocks, ticks, findings).run()
-        findings.problems += _form_problems(blocks)
+def audit(blocks: list[Block], ticks: list[Tick]) -> Findings:
+    findings = Findings(list(_tag_problems(blocks, ticks)))
+    _Binder(blocks, ticks, findings).run()
+    findings.problems += _form_problems(blocks)
     return findings
 
 
@@ -53,19 +49,15 @@ def must_be_bound(formula: Formula, block: Block) -> bool:
     return not formula.argued and (formula.display or inline)
 
 
-def _tag_problems(
-    blocks: list[Block], ticks: list[Tick], converted: bool
-) -> Iterator[str]:
+def _tag_problems(blocks: list[Block], ticks: list[Tick]) -> Iterator[str]:
     boxes = {block.label: block for block in blocks if block.kind in BOXES}
     tagged = {label for tick in ticks for label in tick.tags}
     yield from (f"check:{label} names no box here" for label in tagged - set(boxes))
     for label, box in boxes.items():
         if box.options.get("severity") in ("statement", "step") and label not in tagged:
             yield f"{label} has no running counterexample"
-        if "verdict" in box.options and not (
-            box.steps if converted else label in tagged
-        ):
-            yield f"{label} has no {'steps' if converted else 'tagged check'}"
+        if "verdict" in box.options and not box.steps:
+            yield f"{label} has no steps"
 
 
 def _form_problems(blocks: list[Block]) -> Iterator[str]:

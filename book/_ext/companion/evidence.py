@@ -9,7 +9,7 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
 
-from .audit import UNCONVERTED, Findings, audit
+from .audit import Findings, audit
 from .boxes import add_evidence
 from .page import Block, Tick, read_blocks, read_ticks
 from .records import Erratum, link, on_page
@@ -28,8 +28,7 @@ class Page:
         self.env, self.doctree = app.env, doctree
         cells = _executed_cells(app)
         self.blocks, self.ticks = read_blocks(cells), list(read_ticks(cells))
-        self.converted = app.env.docname not in UNCONVERTED
-        self.findings: Findings = audit(self.blocks, self.ticks, self.converted)
+        self.findings: Findings = audit(self.blocks, self.ticks)
         self.shown: dict[Tick, nodes.Element] = {}
 
     def require_sound(self) -> None:
@@ -106,9 +105,6 @@ class Page:
                 f"{'check-' * bool(checked)}{box.label}-step-{min(checked, default=1)}"
             )
             found.append((f"{len(checked)} of {len(box.steps)} steps checked", target))
-        elif "verdict" in box.options:
-            found.append(("steps not yet marked", ""))
-        if box.steps:
             tagged = [tick for tick in tagged if tick.grade == "illustrated"]
         if tagged:
             words = "illustrated" if box.steps else "related checks"
