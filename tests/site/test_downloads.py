@@ -127,7 +127,8 @@ def test_each_figure_is_a_still_with_its_caption_under_it(name):
 
 @each_chapter
 def test_solutions_are_folded_with_their_code(name):
-    titles = {summary.text for summary in prose(name).select("details > summary")}
+    summaries = prose(name).select("details > summary")
+    titles = {summary.text.split(" (")[0] for summary in summaries}
     for exercise in page(name).select(".exercise .caption-number"):
         assert f"Solution to {exercise.text.strip()}" in titles
     cells = code_cells(download(name))
