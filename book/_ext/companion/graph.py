@@ -8,8 +8,8 @@ import igraph
 
 from .records import Result
 
-COLUMN, ROW, BOX_WIDTH, BOX_HEIGHT = 124, 30, 94, 22
-SMALLEST_SCALE = 0.75  # below this the names are hard to read, so the graph scrolls
+COLUMN, ROW, BOX_WIDTH, BOX_HEIGHT = 114, 30, 94, 22
+SMALLEST_SCALE = 0.72  # below this the names are hard to read, so the graph scrolls
 
 
 def dependency_graph(results: list[Result], url: Callable[[str], str]) -> str:
