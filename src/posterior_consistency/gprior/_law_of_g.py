@@ -104,9 +104,8 @@ class LogG:
             resolved = spacing < _FINEST or (smooth and (broad or spacing <= self.step))
         kept = heights > heights.max() - _UNSAMPLED
         t, log_weights = t[kept], (self.log_density(t) + np.log(np.gradient(t)))[kept]
-        if (
-            t[-1] > LOG_G_MAX - _FIRST_SPACING - 1
-        ):  # the rest of the tail is a geometric series
+        # The rest of a tail that reaches the last node is a geometric series.
+        if t[-1] > LOG_G_MAX - _FIRST_SPACING - 1:
             log_weights[-1] -= math.log(-math.expm1(-self.decay * spacing))
         return np.exp(t), log_weights
 

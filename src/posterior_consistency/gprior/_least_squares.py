@@ -23,10 +23,7 @@ _MOST_GROWTH = 1e4
 _ORTHOGONAL = 1.01  # tuned: replacing y cannot help once X explains under 1% of it
 _CULPRIT = 1e-5  # tuned: a column with a smaller share in a dependence is not named
 _SMALL_PIVOT = 0.1  # tuned: once these columns are replaced, two rounds mostly do
-_SHIFTS = [
-    0,
-    *np.geomspace(1e-14, 1e-4, 6),
-]  # the exact_below that lets Cholesky finish
+_SHIFTS = [0, *np.geomspace(1e-14, 1e-4, 6)]  # the least that lets Cholesky finish
 _STRIP = 256  # columns multiplied at a time, to skip the zero half of a triangle
 
 
